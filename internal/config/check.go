@@ -90,11 +90,8 @@ func (c *Config) checkWarehouse(root node) (err error) {
 	if c.Warehouse, err = c.locate(cmp.Or(c.Warehouse, defaultWarehouse), n); err != nil {
 		return err
 	}
-	switch inS3 := store.IsS3(c.Warehouse); {
-	case c.Engine == Athena && !inS3:
+	if c.Engine == Athena && !store.IsS3(c.Warehouse) {
 		return n.problem("engine athena keeps its tables in S3: set warehouse: s3://bucket/prefix, or use engine: local")
-	case c.Engine == Local && inS3:
-		return n.problem("engine local keeps its tables in a folder: set warehouse to one, or use engine: athena")
 	}
 	return checkResultLocation(&c.AWS, root)
 }
@@ -159,8 +156,9 @@ func (c *Config) checkOwnWarehouse(ds *Dataset, n node) (err error) {
 	if ds.Warehouse, err = c.locate(ds.Warehouse, n.at("warehouse")); err != nil {
 		return err
 	}
-	if c.Engine != Athena || !store.IsS3(ds.Warehouse) {
-		return n.at("warehouse").problem("a dataset's own warehouse needs engine: athena and an s3:// URL: otherwise set warehouse at the top level")
+	if !store.IsS3(c.Warehouse) || !store.IsS3(ds.Warehouse) {
+		return n.at("warehouse").problem("a dataset has its own warehouse only if that and the config's are s3:// URLs: " +
+			"otherwise set warehouse at the top level")
 	}
 	return nil
 }

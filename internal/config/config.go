@@ -33,7 +33,7 @@ type Size int64
 type Config struct {
 	Path      string              `yaml:"-"`          // The file it came from, absolute.
 	Engine    string              `yaml:"engine"`     // Default local.
-	Warehouse string              `yaml:"warehouse"`  // A folder (default ./warehouse), or s3://bucket/prefix on Athena.
+	Warehouse string              `yaml:"warehouse"`  // A folder (default ./warehouse) or s3://bucket/prefix, which Athena needs.
 	Database  string              `yaml:"database"`   // Default daybook.
 	TaskQueue string              `yaml:"task_queue"` // Default daybook.
 	AWS       AWS                 `yaml:",inline"`
@@ -93,11 +93,11 @@ type Dataset struct {
 	Strategy      string    `yaml:"strategy"`       // Default insert.
 	Verify        string    `yaml:"verify"`         // checksums or counts, which are the same check.
 	PartitionBy   List      `yaml:"partition_by"`   // Keys after the day: the layout's folder names, and hour.
-	BatchSize     Size      `yaml:"batch_size"`     // The most raw bytes in one query. 0 leaves it to the engine.
+	BatchSize     Size      `yaml:"batch_size"`     // The most raw bytes in one batch. 0 leaves it to the engine.
 	MaxScan       Size      `yaml:"max_scan"`       // The most that all runs of one day may scan. 0 is no limit.
 	Schedule      *Schedule `yaml:"schedule"`       // Nil if it is run by hand.
 	Transactional bool      `yaml:"transactional"`
-	Warehouse     string    `yaml:"warehouse"` // Athena only, for logs in another account or region. Default the config's.
+	Warehouse     string    `yaml:"warehouse"` // In S3 only, for logs in another account or region. Default the config's.
 	AWS           AWS       `yaml:",inline"`
 	Tables        Tables    `yaml:",inline"` // In place of Source and Format.
 	ConfigPath    string    `yaml:"-"`       // The file it came from, which is no log even if it lies in Source.

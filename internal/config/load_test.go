@@ -193,7 +193,8 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"other scheme":         {swap(minimal, "./raw", "gs://b"), 3, "s3://bucket/prefix"},
 		"athena, no bucket":    {minimal + "engine: athena\n", 5, "warehouse: s3://"},
 		"athena, folder":       {swap(onAthena, "s3://logs/raw/", "raw"), 5, "source: s3://"},
-		"local, bucket":        {minimal + "warehouse: s3://b\n", 5, "engine: athena"},
+		"folder, own bucket":   {minimal + "    warehouse: s3://b\n", 5, "top level"},
+		"bucket, own folder":   {minimal + "    warehouse: w\nwarehouse: s3://b\n", 5, "top level"},
 		"local, own warehouse": {minimal + "    warehouse: w\n", 5, "top level"},
 		"results in a folder":  {onAthena + "result_location: out\n", 7, "s3://bucket/prefix"},
 		"bad dataset name":     {swap(minimal, "access:", "my-logs:"), 2, "letters, digits and _"},
@@ -216,6 +217,19 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 			wantUsage(t, err, fmt.Sprintf("%s:%d: ", testPath, c.line), c.want)
 		})
 	}
+}
+
+func TestTheLocalEngineTakesAWarehouseInS3(t *testing.T) {
+	c := mustParse(t, "warehouse: s3://tables/w\n"+minimal+"  other: {source: s3://logs, format: alb, warehouse: s3://others}\n")
+	access, other := c.Datasets["access"], c.Datasets["other"]
+	if c.Engine != Local || access.Warehouse != "s3://tables/w" || other.AWS.ResultLocation != "s3://others/_daybook/results/" {
+		t.Errorf("got the engine %s and the datasets %+v and %+v", c.Engine, access, other)
+	}
+
+	replacing := minimal + "    layout: '{yyyy}/{MM}/{dd}/{HH}/'\n    partition_by: [hour]\n    strategy: replace\n"
+	mustParse(t, replacing)
+	_, err := Parse(testPath, []byte("warehouse: s3://tables\n"+replacing))
+	wantUsage(t, err, "Glue cannot swap")
 }
 
 func TestEveryKeyIsDocumented(t *testing.T) {

@@ -36,7 +36,7 @@ func Render(engine, warehouse string, ds Dataset) []byte {
 	out.WriteString("# daybook's config. Paths are relative to this file.\n")
 	setting("", "engine", quote(cmp.Or(engine, Local)), "local or athena")
 	setting("", "warehouse", quote(cmp.Or(warehouse, defaultWarehouse)),
-		"where the tables go: a folder, or s3://bucket/prefix on athena")
+		"where the tables go: a folder or s3://bucket/prefix")
 	setting("", "database", "daybook", "")
 	out.WriteString("datasets:\n")
 	fmt.Fprintf(&out, "%-30s # also the table's name\n", "  "+cmp.Or(quote(ds.Name), `""`)+":")

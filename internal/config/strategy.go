@@ -7,6 +7,7 @@ import (
 
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/keys"
+	"github.com/daybook/daybook/internal/store"
 )
 
 func checkStrategy(ds *Dataset, n node) error {
@@ -58,7 +59,7 @@ func (c *Config) checkPartitionBy(ds *Dataset, parent node) error {
 		keys = append(keys, key)
 	}
 	ds.PartitionBy = keys
-	if c.Engine == Athena && ds.Strategy == Replace && len(keys) > 0 && !ds.Transactional {
+	if store.IsS3(c.Warehouse) && ds.Strategy == Replace && len(keys) > 0 && !ds.Transactional {
 		return n.problem("Glue cannot swap several partitions at once, so strategy: replace needs transactional: true here")
 	}
 	return nil
