@@ -15,7 +15,11 @@ import (
 )
 
 // catalog keeps which metadata file is a table's current one.
-// iceberg-go's catalogs open their files themselves, so they would bypass the store and its endpoint, key and syncs.
+//
+// iceberg-go's catalogs pass a table's location through net/url. In a warehouse with a space or an accent in its path they
+// record a percent-encoded metadata location, which is another key to Athena, and with a # they cut the path short.
+// Its Glue catalog also rebuilds the entry without its owner and description, and can reach a store.Store only through
+// the one s3 handler of the process, whose second registration panics in a program that embeds daybook and has its own.
 type catalog interface {
 	// Load returns the table as it is now, or nil if there is none. It takes no lock and writes nothing.
 	Load(ctx context.Context) (*Snapshot, error)

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"strconv"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	icetable "github.com/apache/iceberg-go/table"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/store"
@@ -249,4 +251,42 @@ func BenchmarkCommit(b *testing.B) {
 	start := time.Now()
 	wantList(b, names(filesOf(b, current(b, f), map[string]string{"day": dayNumber(0)})), dayNumber(0))
 	b.ReportMetric(float64(time.Since(start).Milliseconds()), "ms/cold-read")
+}
+
+func TestACommitThatCanNeverSucceedEnds(t *testing.T) {
+	f := newTable(t, t.TempDir())
+	commit(t, f, stage(t, f, "live", day1, 1))
+	stageWithoutIDs(t, f, "no-ids")
+	must(t, f.warehouse.Put(t.Context(), "logs/data/taken", []byte("someone's")))
+	stage(t, f, "taken", day1, 1)
+	stage(t, f, "live", day1, 1)
+	for _, name := range []string{"no-ids", "taken", "live", "../outside"} {
+		change := table.Commit{ID: "add " + path.Base(name), Moves: adding(name, day1).Moves}
+		for range 2 {
+			if outcome, err := f.Apply(t.Context(), change); err != nil || outcome.Failure == nil {
+				t.Errorf("%s: got %+v and %v, want a failure that ends the write", name, outcome, err)
+			}
+		}
+	}
+	must(t, f.warehouse.Delete(t.Context(), "staging/no-ids"))
+	wantAbandoned(t, f, table.Commit{ID: "add no-ids", Moves: stage(t, f, "no-ids", day1, 1).Moves})
+	wantFiles(t, f, "live")
+	_, err := os.Stat(f.dataURL("taken"))
+	must(t, err)
+}
+
+func TestARepeatedCommitSparesAnotherFileAtItsFrom(t *testing.T) {
+	f := newTable(t, t.TempDir())
+	commit(t, f, stage(t, f, "a", day1, 1))
+	commit(t, f, stage(t, f, "a", day1, 3))
+	_, err := os.Stat(f.warehouse.URL("staging/a"))
+	must(t, err)
+}
+
+func TestACommitToANewerFormatEnds(t *testing.T) {
+	f := newTable(t, t.TempDir())
+	must(t, f.amend(t.Context(), current(t, f), icetable.NewUpgradeFormatVersionUpdate(formatVersion+1)))
+	outcome, err := f.Apply(t.Context(), stage(t, f, "a", day1, 1))
+	must(t, err)
+	wantRefusal(t, outcome.Failure, "format 3")
 }

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	cachedEntries = 100_000 // About 60 MB.
-	parallelReads = 16
-	filePathID    = 2147483546 // The reserved id of a position-delete file's file_path column.
+	cachedEntries    = 100_000 // About 60 MB.
+	parallelRequests = 16
+	filePathID       = 2147483546 // The reserved id of a position-delete file's file_path column.
 )
 
 // entry is a live file of a manifest, without the column statistics that make up most of its size.
@@ -83,7 +83,7 @@ func (c *manifestCache) add(key string, entries []entry) {
 func (s *Snapshot) entries(ctx context.Context, manifests []iceberg.ManifestFile) ([][]entry, error) {
 	all := make([][]entry, len(manifests))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelReads)
+	group.SetLimit(parallelRequests)
 	for i, manifest := range manifests {
 		// Entries inherit the sequence number from the list that names their manifest.
 		key := fmt.Sprint(manifest.SequenceNum(), " ", s.files.url(manifest.FilePath()))

@@ -1,175 +1,134 @@
 package iceberg
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/iceberg-go"
-	icetable "github.com/apache/iceberg-go/table"
 
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 )
 
-// add checks a file against the table, and puts it in its place.
-func (r *revision) add(ctx context.Context, move table.Move) error {
-	from, to := r.warehouse.URL(move.From), r.warehouse.URL(move.To)
-	size, err := r.sizeOf(ctx, move.From)
+// arrival is a file on its way into the table. It outlasts an attempt, so that one that lost a race reads no file again.
+type arrival struct {
+	table.Move
+	described description
+	record    iceberg.DataFile
+	placed    bool // To is known to be a copy of the file that was described.
+}
+
+// description is what a record was made from.
+type description struct {
+	from         store.Object
+	schema, spec int
+}
+
+func arrivalsOf(moves []table.Move) []*arrival {
+	arrivals := make([]*arrival, len(moves))
+	for i, move := range moves {
+		arrivals[i] = &arrival{Move: move}
+	}
+	return arrivals
+}
+
+// add checks all the files against the table, and then puts them in their places.
+func (r *revision) add(ctx context.Context, arrivals []*arrival) error {
+	var keys []string
+	for _, a := range arrivals {
+		keys = append(keys, a.From, a.To)
+	}
+	found, err := r.lookUp(ctx, keys)
 	if err != nil {
 		return err
 	}
-	if _, ok := r.live[to]; ok {
-		return fault.New(fault.Usage, "%s is in the table already: give each added file a new name", to)
+	err = inParallel(ctx, arrivals, func(ctx context.Context, _ int, a *arrival) error { return r.check(ctx, a, found) })
+	if err == nil {
+		err = inParallel(ctx, arrivals, func(ctx context.Context, _ int, a *arrival) error { return r.place(ctx, a) })
 	}
-	footer, err := r.footerOf(ctx, move.From)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return obstruct(fault.Transient, "a file went while it was being added (%v)", err)
+	}
 	if err != nil {
 		return err
 	}
-	record, err := r.base.describeFile(move, to, size, footer)
-	if err != nil {
-		return fault.New(fault.Failed, "cannot add %s to the table %s: %w", from, r.definition.Folder, err)
-	}
-	for _, url := range move.DeletesFrom { // Readers would ignore a delete file in another partition.
-		if !maps.Equal(r.base.file(r.live[url]).Partition, move.Partition) {
-			return fault.New(fault.Usage, "%s deletes from %s, which is in another partition: write one delete file for each", from, url)
-		}
-	}
-	r.added = append(r.added, record)
-	return r.place(ctx, move)
-}
-
-func (l layout) sizeOf(ctx context.Context, key string) (int64, error) {
-	if l.onDisk() { // A listing would read the whole folder for each file.
-		info, err := os.Stat(l.warehouse.URL(key))
-		if err != nil {
-			return 0, err
-		}
-		return info.Size(), nil
-	}
-	for object, err := range l.warehouse.List(ctx, key, nil) {
-		if err != nil || object.Key == key {
-			return object.Size, err
-		}
-	}
-	return 0, fs.ErrNotExist
-}
-
-// footerOf returns the end of a Parquet file, from the start of its metadata.
-func (l layout) footerOf(ctx context.Context, key string) ([]byte, error) {
-	const trailer = 8 // The metadata's length, and PAR1.
-	end, err := l.warehouse.Tail(ctx, key, trailer)
-	if err != nil || len(end) < trailer {
-		return end, err
-	}
-	return l.warehouse.Tail(ctx, key, trailer+int64(binary.LittleEndian.Uint32(end)))
-}
-
-// describeFile returns the manifest record of a file that will be at the URL.
-func (s *Snapshot) describeFile(move table.Move, url string, size int64, footer []byte) (iceberg.DataFile, error) {
-	reader, err := file.NewParquetReader(bytes.NewReader(footer))
-	if err != nil {
-		return nil, err
-	}
-	reader.MetaData().SetSourceFileSize(size)
-	args := icetable.DataFileArgs{
-		Schema: s.metadata.CurrentSchema(), Spec: s.metadata.PartitionSpec(), FormatVersion: formatVersion,
-		Format: iceberg.ParquetFile, Metadata: reader.MetaData(), FilePath: s.recorded(url), FileSize: size,
-		PartitionValues: map[int]any{}, Properties: iceberg.Properties{},
-	}
-	oldest := s.metadata.Schemas()[0]
-	if len(move.DeletesFrom) > 0 {
-		oldest = iceberg.PositionalDeleteSchema
-		args.Content, args.Schema = iceberg.EntryContentPosDeletes, iceberg.PositionalDeleteSchema
-		args.Properties[icetable.DefaultWriteMetricsModeKey] = "full" // Whole paths tell which data files it names.
-	}
-	if err := checkFieldIDs(reader.MetaData(), args.Schema, oldest); err != nil {
-		return nil, err
-	}
-	identities := s.identities[int32(args.Spec.ID())]
-	if len(identities) != args.Spec.NumFields() || len(identities) != len(move.Partition) {
-		return nil, fmt.Errorf("the partition %q does not fit the table's, %s", move.Partition, args.Spec)
-	}
-	values := make([]iceberg.Literal, len(identities))
-	for i, field := range identities {
-		text, given := move.Partition[field.column]
-		var ok bool
-		if values[i], ok = field.parse(text); !given || !ok {
-			return nil, fmt.Errorf("the partition %q has no %s for %s", move.Partition, field.kind, field.column)
-		}
-		args.PartitionValues[field.fieldID] = values[i].Any()
-		args.Properties[icetable.MetricsModeColumnConfPrefix+"."+field.column] = "full"
-	}
-	record, err := icetable.DataFileFromMetadata(args)
-	if err != nil {
-		return nil, err
-	}
-	for i, field := range identities {
-		if !holdsOnly(record, field.columnID, values[i]) {
-			return nil, fmt.Errorf("it has rows whose %s is not %q", field.column, move.Partition[field.column])
-		}
-	}
-	return record, nil
-}
-
-// checkFieldIDs refuses a file whose columns other readers would take for others, or for NULL.
-// It may lack those that the oldest schema lacks, since it may have been written before they were added.
-func checkFieldIDs(footer *metadata.FileMetaData, schema, oldest *iceberg.Schema) error {
-	root := footer.Schema.Root()
-	for _, field := range schema.Fields() {
-		at := root.FieldIndexByName(field.Name)
-		_, required := oldest.FindFieldByID(field.ID)
-		if at < 0 && required || at >= 0 && int(root.Field(at).FieldID()) != field.ID {
-			return fmt.Errorf("it has no column %s with the field id %d", field.Name, field.ID)
-		}
+	for _, a := range arrivals {
+		r.added = append(r.added, a.record)
 	}
 	return nil
 }
 
-// holdsOnly reports whether a file's statistics allow that every row has the value.
-func holdsOnly(record iceberg.DataFile, columnID int, value iceberg.Literal) bool {
-	const neverCut = 64 // Writers may shorten longer bounds.
-	want, err := value.MarshalBinary()
-	if err != nil || record.NullValueCounts()[columnID] > 0 {
-		return false
+// check gives an arrival its record, and finds out whether it is in its place already.
+func (r *revision) check(ctx context.Context, a *arrival, found map[string]store.Object) error {
+	fromURL, toURL := r.warehouse.URL(a.From), r.warehouse.URL(a.To)
+	from, ok := found[a.From]
+	if !ok {
+		return obstruct(fault.Transient, "%s is gone", a.From)
 	}
-	for _, bounds := range []map[int][]byte{record.LowerBoundValues(), record.UpperBoundValues()} {
-		bound, ok := bounds[columnID]
-		if ok && !bytes.Equal(bound[:min(len(bound), neverCut)], want[:min(len(want), neverCut)]) {
-			return false
+	if _, ok := r.live[toURL]; ok {
+		return obstruct(fault.Usage, "%s is in the table already: give each added file a new name", toURL)
+	}
+	for _, url := range a.DeletesFrom { // Readers would ignore a delete file in another partition.
+		if !maps.Equal(r.base.file(r.live[url]).Partition, a.Partition) {
+			return obstruct(fault.Usage, "%s deletes from %s, which is in another partition: write one delete file for each", fromURL, url)
 		}
 	}
-	return true
+	now := description{from, r.base.metadata.CurrentSchema().ID, r.base.metadata.DefaultPartitionSpec()}
+	if a.described != now {
+		record, err := r.recordOf(ctx, r.base, a.Move, from)
+		if err != nil {
+			return err
+		}
+		a.described, a.record, a.placed = now, record, false
+	}
+	to, exists := found[a.To]
+	if exists && !a.placed {
+		if same, err := r.sameFile(ctx, from, to); err != nil {
+			return err
+		} else if !same {
+			return obstruct(fault.Usage, "%s exists, with other content than %s: give each added file a new name", toURL, fromURL)
+		}
+	}
+	a.placed = exists
+	return nil
+}
+
+// recordOf returns the manifest record of a file once it has moved, or an obstacle if it does not fit the table.
+func (l layout) recordOf(ctx context.Context, base *Snapshot, move table.Move, from store.Object) (iceberg.DataFile, error) {
+	footer, err := l.footerOf(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	record, err := base.describeFile(move, l.warehouse.URL(move.To), from.Size, footer)
+	if err != nil {
+		return nil, obstruct(fault.Failed, "cannot add %s to the table %s: %w", l.warehouse.URL(move.From), l.definition.Folder, err)
+	}
+	return record, nil
 }
 
 // place gives a file its second name. Its first stays until the commit, so that another attempt can start over.
-func (l layout) place(ctx context.Context, move table.Move) error {
-	from, to := l.warehouse.URL(move.From), l.warehouse.URL(move.To)
-	switch _, err := l.sizeOf(ctx, move.To); {
-	case err == nil:
-		if same, err := l.sameContent(ctx, move); err != nil {
-			return err
-		} else if !same {
-			return fault.New(fault.Usage, "%s exists, with other content than %s: give each added file a new name", to, from)
-		}
-	case !errors.Is(err, fs.ErrNotExist):
-		return err
+func (l layout) place(ctx context.Context, a *arrival) (err error) {
+	switch bucket, inS3 := l.warehouse.(*store.S3); {
+	case !inS3: // Even if it is placed, since whoever linked it may have died before the sync.
+		err = link(l.warehouse.URL(a.From), l.warehouse.URL(a.To))
+	case !a.placed: // Only the version that was described is copied, so a late copy can bring no other bytes.
+		err = bucket.CopyFrom(ctx, bucket, a.described.from, a.To)
 	}
-	if bucket, ok := l.warehouse.(*store.S3); ok {
-		return bucket.Copy(ctx, move.From, move.To)
+	if fault.HasCode(err, "PreconditionFailed") {
+		return fault.New(fault.Contended, "%s changed while it was being added: try again", l.warehouse.URL(a.From))
 	}
+	a.placed = err == nil
+	return err
+}
+
+func link(from, to string) error {
 	if err := store.MkdirAll(filepath.Dir(to)); err != nil {
 		return err
 	}
@@ -186,20 +145,67 @@ func cannotLink(err error) error {
 	return err
 }
 
-// sameContent reads both files. Only a repeated commit needs it.
-func (l layout) sameContent(ctx context.Context, move table.Move) (bool, error) {
-	var sums [2][]byte
-	for i, key := range []string{move.From, move.To} {
-		body, err := l.warehouse.Open(ctx, key)
-		if err != nil {
-			return false, err
-		}
-		hash := sha256.New()
-		_, err = io.Copy(hash, body)
-		if err := errors.Join(err, body.Close()); err != nil {
-			return false, err
-		}
-		sums[i] = hash.Sum(nil)
+// removeOriginals ends a change that took effect. It spares a From that is by now another file, or whose To is gone.
+func (l layout) removeOriginals(ctx context.Context, moves []table.Move) error {
+	pairs, err := l.pairsOf(ctx, moves)
+	if err != nil {
+		return err
 	}
-	return bytes.Equal(sums[0], sums[1]), nil
+	var keys []string
+	for _, p := range pairs {
+		if p.same {
+			keys = append(keys, p.From)
+		}
+	}
+	return l.warehouse.Delete(ctx, keys...)
+}
+
+// removeCopies ends a change that was abandoned. It spares a To that is in the table, or is not a copy of its From.
+// Every From stays, since a later change may offer it again.
+func (r *revision) removeCopies(ctx context.Context, moves []table.Move) error {
+	pairs, err := r.pairsOf(ctx, slices.DeleteFunc(slices.Clone(moves), func(move table.Move) bool {
+		_, live := r.live[r.warehouse.URL(move.To)]
+		return live
+	}))
+	if err != nil {
+		return err
+	}
+	var keys []string
+	for _, p := range pairs {
+		if p.same || p.onlyTo {
+			keys = append(keys, p.To)
+		}
+	}
+	return r.warehouse.Delete(ctx, keys...)
+}
+
+// pair is what the two names of a move hold.
+type pair struct {
+	table.Move
+	same, onlyTo bool
+}
+
+func (l layout) pairsOf(ctx context.Context, moves []table.Move) ([]pair, error) {
+	var keys []string
+	for _, move := range moves {
+		keys = append(keys, move.From, move.To)
+	}
+	found, err := l.lookUp(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	pairs := make([]pair, len(moves))
+	err = inParallel(ctx, moves, func(ctx context.Context, i int, move table.Move) (err error) {
+		from, hasFrom := found[move.From]
+		to, hasTo := found[move.To]
+		pairs[i] = pair{Move: move, onlyTo: hasTo && !hasFrom}
+		if hasFrom && hasTo {
+			pairs[i].same, err = l.sameFile(ctx, from, to)
+		}
+		if errors.Is(err, store.ErrNotFound) { // Another caller is clearing up too.
+			return nil
+		}
+		return err
+	})
+	return pairs, err
 }

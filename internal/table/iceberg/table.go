@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -115,21 +115,49 @@ func (t *Table) Files(ctx context.Context, day calendar.Day) ([]store.Object, er
 }
 
 // DataFiles implements table.Target. A data file is left out if its delete file is lost, since it would show deleted rows.
-// In S3 no file is looked for, and reading a lost one fails.
 func (t *Table) DataFiles(ctx context.Context, day calendar.Day) (files []table.File, lost []string, err error) {
-	if files, err = t.files(ctx, table.DayScope(day)); err != nil || !t.onDisk() {
+	if files, err = t.files(ctx, table.DayScope(day)); err != nil {
+		return nil, nil, err
+	}
+	missing, err := t.missingOf(ctx, files)
+	if err != nil || len(missing) == 0 {
 		return files, nil, err
 	}
+	now, err := t.files(ctx, table.DayScope(day)) // A file that has just been replaced and vacuumed is not lost.
+	if err != nil {
+		return nil, nil, err
+	}
+	if !slices.Equal(table.Objects(files), table.Objects(now)) {
+		return nil, nil, fault.New(fault.Contended, "the files of %s in %s changed while they were being listed: try again", day, t.root())
+	}
 	files = slices.DeleteFunc(files, func(data table.File) bool {
-		for _, needed := range data.WithDeletes() {
-			if _, err := os.Stat(needed.URL); errors.Is(err, fs.ErrNotExist) {
-				lost = append(lost, needed.URL)
-				return true
+		return slices.ContainsFunc(data.WithDeletes(), func(needed table.File) bool { return missing[needed.URL] })
+	})
+	return files, slices.Sorted(maps.Keys(missing)), nil
+}
+
+// missingOf returns the URLs of the warehouse's data and delete files that are gone.
+// In S3, where Files does not show an overwritten file, one of another size counts too.
+func (l layout) missingOf(ctx context.Context, files []table.File) (map[string]bool, error) {
+	byKey := map[string]table.File{}
+	for _, data := range files {
+		for _, file := range data.WithDeletes() {
+			if key, ok := strings.CutPrefix(file.URL, strings.TrimSuffix(l.root(), l.definition.Folder)); ok {
+				byKey[key] = file
 			}
 		}
-		return false
-	})
-	return files, lost, nil
+	}
+	found, err := l.lookUp(ctx, slices.Collect(maps.Keys(byKey)))
+	if err != nil {
+		return nil, err
+	}
+	missing := map[string]bool{}
+	for key, file := range byKey {
+		if object, ok := found[key]; !ok || object.Size != file.Size && !l.onDisk() {
+			missing[file.URL] = true
+		}
+	}
+	return missing, nil
 }
 
 // DataFolder implements table.Target.
@@ -174,8 +202,24 @@ func (t *Table) PrepareEdit(_ context.Context, edit table.FileEdit) (table.Write
 }
 
 // PrepareReplace returns the commit that makes the staged files the day's. Those lie in the folders of their partitions.
+// It is Stale if that commit could not succeed, as when Athena staged the files, which then have no field ids.
 func (t *Table) PrepareReplace(ctx context.Context, day calendar.Day, id string, staged table.Target) (table.Write, error) {
-	old, err := t.files(ctx, table.DayScope(day))
+	stale := func(cause error) error {
+		return fault.New(fault.Stale, "the rebuild of %s must start over, as after a change of engine: %v", day, cause)
+	}
+	if result, err := t.outcomeOf(ctx, id); err != nil {
+		return nil, err
+	} else if result == abandoned {
+		return nil, stale(errAbandoned)
+	}
+	base, err := t.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if base == nil {
+		return nil, stale(fmt.Errorf("there is no table in %s", t.root()))
+	}
+	old, err := base.Files(ctx, table.DayScope(day))
 	if err != nil {
 		return nil, err
 	}
@@ -184,18 +228,27 @@ func (t *Table) PrepareReplace(ctx context.Context, day calendar.Day, id string,
 		return nil, err
 	}
 	files, err := staged.Files(ctx, day)
+	if err != nil {
+		return nil, err
+	}
 	commit := table.Commit{ID: id, Remove: urlsOf(old)}
 	for _, file := range files {
 		name := strings.TrimPrefix(file.Key, folder)
 		values, ok := keys.HiveValues(schema.NamesOf(t.definition.Keys)[1:], name)
 		if !ok {
-			return nil, fault.New(fault.Failed, "%s is in no partition of %s: move it away, and run again",
-				t.warehouse.URL(file.Key), t.definition.Name)
+			return nil, stale(fmt.Errorf("%s is in no partition of %s", t.warehouse.URL(file.Key), t.definition.Name))
 		}
 		commit.Moves = append(commit.Moves, table.Move{
 			From: file.Key, To: t.folderOf([]string{string(day)}) + name,
 			Partition: t.definition.ScopeOf(append([]string{string(day)}, values...)),
 		})
+	}
+	err = inParallel(ctx, commit.Moves, func(ctx context.Context, i int, move table.Move) error {
+		_, err := t.recordOf(ctx, base, move, files[i])
+		return err
+	})
+	if _, unfit := errors.AsType[obstacle](err); unfit {
+		return nil, stale(err)
 	}
 	return commit, err
 }
