@@ -1,4 +1,5 @@
-// Package loggen makes up realistic S3 server access logs. The same seed gives the same bytes.
+// Package loggen makes up realistic logs: of S3 server access, of a load balancer, and of CloudTrail.
+// The same seed gives the same bytes.
 package loggen
 
 import (
@@ -42,7 +43,7 @@ func New(seed uint64, day calendar.Day, totalLines int) *Generator {
 	return &Generator{rand: rand.New(rand.NewPCG(seed, uint64(start.Unix()))), start: start, total: max(1, totalLines)}
 }
 
-// AppendLine appends the next line, with its newline.
+// AppendLine appends the next line of an S3 server access log, with its newline.
 func (g *Generator) AppendLine(dst []byte) []byte {
 	if len(g.pending) == 0 {
 		g.scratch = g.appendRequest(g.scratch[:0])

@@ -3,6 +3,7 @@ package loggen_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -140,5 +141,51 @@ func BenchmarkAppendLine(b *testing.B) {
 	var line []byte
 	for b.Loop() {
 		line = g.AppendLine(line[:0])
+	}
+}
+
+// parseAll returns how many records there are, and fails unless each parses with no field left over.
+func parseAll(t testing.TB, f *format.Format, object []byte) (records int) {
+	row := make([]format.Value, len(f.Columns)+1)
+	err := f.Records(bytes.NewReader(object), func(record format.Record) error {
+		if records++; !f.ParseRecord(record, row) || !row[len(f.Columns)].Null {
+			return fmt.Errorf("%s does not parse whole", record.Text)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
+}
+
+var formats = map[string]loggen.Format{"alb": loggen.ALB, "cloudtrail": loggen.CloudTrail}
+
+func TestOtherFormatsParse(t *testing.T) {
+	for name, kind := range formats {
+		f, _ := format.Lookup(name)
+		records := 0
+		for _, object := range loggen.Objects(loggen.Spec{Format: kind, Seed: 1, Day: "2024-01-01", Lines: 5000, Objects: 7, GzipEvery: 2}) {
+			records += parseAll(t, f, object)
+		}
+		if records != 5000 {
+			t.Errorf("%s has %d records, want 5000", name, records)
+		}
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	for name, kind := range formats {
+		f, _ := format.Lookup(name)
+		for _, gzipEvery := range []int{0, 1} {
+			b.Run(fmt.Sprintf("%s/gzip=%d", name, gzipEvery), func(b *testing.B) {
+				objects := maps.Collect(loggen.Objects(loggen.Spec{Format: kind, Day: "2024-01-01", Lines: 10_000, Objects: 20, GzipEvery: gzipEvery}))
+				for b.Loop() {
+					for _, object := range objects {
+						parseAll(b, f, object)
+					}
+				}
+			})
+		}
 	}
 }
