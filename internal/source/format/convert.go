@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -57,113 +58,206 @@ var (
 	isDouble  = lazy(`^` + DoublePattern + `$`)
 	isDate    = lazy(`^` + DatePattern + `$`)
 	isISOTime = lazy(`^` + ISOTimePattern + `$`)
-	isSeconds = lazy(`^` + SecondsPattern + `$`)
-	isMillis  = lazy(`^` + MillisPattern + `$`)
 	anyTime   = lazy(ISOTimePattern + `|` + DatePattern)
 )
+
+// A kind is a column's type as a number, which is quicker to compare than its name.
+type kind uint8
+
+const (
+	textKind kind = iota
+	intKind
+	bigIntKind
+	doubleKind
+	booleanKind
+	dateKind
+	timeKind
+)
+
+func kindOf(t schema.Type) kind {
+	inOrder := []schema.Type{schema.String, schema.Int, schema.BigInt, schema.Double, schema.Boolean, schema.Date}
+	if i := slices.Index(inOrder, t); i >= 0 {
+		return kind(i)
+	}
+	return timeKind
+}
 
 // convert turns a row of text into the fields' types, and reports whether it has the required ones and every value fits.
 func (f *Format) convert(row []Value) (whole, fits bool) {
 	fits = true
-	for i := range f.Fields {
+	for i, kind := range f.kinds {
 		field, v := &f.Fields[i], &row[i]
-		isText := field.Type == schema.String
-		if !v.Null {
-			*v = field.Part.of(v.Text)
+		text, null := v.Text, v.Null
+		if !null && field.Part > Verbatim {
+			text = field.Part.of(text)
+			null = len(text) == 0
 		}
-		if !isText {
-			v.Text = bytes.Trim(v.Text, " ")
-			v.Null = v.Null || len(v.Text) == 0
+		if !null && kind != textKind {
+			text = trimSpaces(text)
+			null = len(text) == 0
 		}
-		if v.Null || f.Dash && string(v.Text) == "-" {
-			*v = Value{Null: true}
+		switch {
+		case null || f.Dash && string(text) == "-":
+			v.set(nil)
 			if field.Required {
 				return false, false
 			}
-		} else if !isText {
-			n, ok := field.number(v.Text)
-			*v = Value{Int: n}
+		case kind == textKind:
+			v.Text, v.Int = text, 0
+		default:
+			n, ok := kind.number(text, field.Clock)
 			if !ok {
-				*v, fits = Value{Null: true}, false
+				n, fits = 0, false
 			}
+			v.Null, v.Text, v.Int = !ok, nil, n
 		}
 	}
 	return true, fits
 }
 
-func (p Part) of(text []byte) Value {
-	switch p {
-	case Whole, Verbatim:
-		return Value{Text: text}
-	case Host, Port:
+// of cuts a Host or a later part out of a field.
+func (p Part) of(text []byte) []byte {
+	if p == Host || p == Port {
 		host, port := text, []byte(nil)
 		if i := bytes.LastIndexByte(text, ':'); i >= 0 {
 			host, port = text[:i], text[i+1:]
 		}
-		text = host
 		if p == Port {
-			text = port
+			return port
 		}
-	default:
-		method, url, _ := bytes.Cut(bytes.TrimRight(text, " "), []byte(" "))
-		var protocol []byte
-		if i := bytes.LastIndexByte(url, ' '); i >= 0 {
-			url, protocol = url[:i], url[i+1:]
-		}
-		text = [...][]byte{method, url, protocol}[p-Method]
+		return host
 	}
-	return Value{Null: len(text) == 0, Text: text}
+	text = trimEndSpaces(text)
+	i := bytes.IndexByte(text, ' ')
+	switch {
+	case i < 0 && p == Method:
+		return text
+	case i < 0:
+		return nil
+	case p == Method:
+		return text[:i]
+	}
+	url, protocol := text[i+1:], []byte(nil)
+	if i := bytes.LastIndexByte(url, ' '); i >= 0 {
+		url, protocol = url[:i], url[i+1:]
+	}
+	if p == URL {
+		return url
+	}
+	return protocol
 }
 
 // number returns what Value.Int holds for the text.
-func (f *Field) number(text []byte) (int64, bool) {
-	switch f.Type {
-	case schema.Int:
-		n, err := strconv.ParseInt(string(text), 10, 32)
-		return n, err == nil
-	case schema.BigInt:
-		n, err := strconv.ParseInt(string(text), 10, 64)
-		return n, err == nil
-	case schema.Double:
-		x, err := strconv.ParseFloat(string(text), 64)
-		return int64(math.Float64bits(x)), err == nil && isDouble().Match(text)
-	case schema.Boolean:
+func (k kind) number(text []byte, clock Clock) (int64, bool) {
+	switch k {
+	case intKind:
+		return parseInt(text, 32)
+	case bigIntKind:
+		return parseInt(text, 64)
+	case doubleKind:
+		x, ok := parseDouble(text)
+		return int64(math.Float64bits(x)), ok
+	case booleanKind:
 		if len(text) == len("true") && bytes.EqualFold(text, []byte("true")) {
 			return 1, true
 		}
 		return 0, len(text) == len("false") && bytes.EqualFold(text, []byte("false"))
-	case schema.Date:
-		t, err := time.Parse(time.DateOnly, string(text))
-		return t.Unix() / secondsPerDay, err == nil && isDate().Match(text)
+	case dateKind:
+		if !isDate().Match(text) {
+			return 0, false
+		}
+		return daysOf(text)
 	default:
-		return f.Clock.millis(text)
+		return clock.millis(text)
 	}
+}
+
+// decimal reads a few digits, and reports whether the text is only those.
+func decimal(text []byte) (n int64, ok bool) {
+	for _, c := range text {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, len(text) > 0
+}
+
+func parseInt(text []byte, bits int) (int64, bool) {
+	if n, ok := decimal(text); ok && len(text) <= 9 {
+		return n, true
+	}
+	n, err := strconv.ParseInt(string(text), 10, bits)
+	return n, err == nil
+}
+
+func parseDouble(text []byte) (float64, bool) {
+	// Up to 15 digits and their power of ten are both exact, so the quotient is rounded as ParseFloat rounds.
+	if point := countDigits(text); point > 0 && len(text) <= 16 && startsWith(text[point:], '.') {
+		if fraction, ok := decimal(text[point+1:]); ok {
+			whole, _ := decimal(text[:point])
+			scale := math.Pow10(len(text) - point - 1)
+			return float64(whole*int64(scale)+fraction) / scale, true
+		}
+	}
+	x, err := strconv.ParseFloat(string(text), 64)
+	_, isWhole := decimal(bytes.TrimPrefix(text, []byte("-")))
+	return x, err == nil && (isWhole || isDouble().Match(text))
+}
+
+func pair(s []byte) int64 { return int64(s[0]-'0')*10 + int64(s[1]-'0') }
+
+// daysOf reads text that starts with DatePattern, and reports whether there is such a day.
+func daysOf(text []byte) (int64, bool) {
+	month, day := time.Month(pair(text[5:])), int(pair(text[8:]))
+	t := time.Date(int(pair(text)*100+pair(text[2:])), month, day, 0, 0, 0, 0, time.UTC)
+	return t.Unix() / secondsPerDay, time.January <= month && month <= time.December && day >= 1 && (day <= 28 || t.Day() == day)
+}
+
+// isUsualTime spares ISOTimePattern the times that AWS writes, in UTC with seconds, since it costs more than the rest of a line.
+func isUsualTime(text []byte) bool {
+	const shape = "2000-00-00T00:00:00"
+	if len(text) <= len(shape) || text[len(text)-1] != 'Z' {
+		return false
+	}
+	for i, c := range text[:len(shape)] {
+		if c != shape[i] && (shape[i] != '0' || c-'0' > 9) {
+			return false
+		}
+	}
+	fraction := text[len(shape) : len(text)-1]
+	if n := len(fraction) - 1; n >= 0 && (fraction[0] != '.' || n < 1 || n > 9 || countDigits(fraction[1:]) < n) {
+		return false
+	}
+	return pair(text[11:]) < 24 && text[14] < '6' && text[17] < '6'
 }
 
 func (c Clock) millis(text []byte) (int64, bool) {
 	switch {
 	case c == Millis:
-		n, _ := strconv.ParseInt(string(text), 10, 64)
-		return n, isMillis().Match(text)
+		n, ok := decimal(text)
+		return n, ok && len(text) <= 13
 	case c == Seconds:
-		whole, fraction, _ := bytes.Cut(text, []byte("."))
-		n, _ := strconv.ParseInt(string(whole), 10, 64)
-		return n*1000 + thousandths(fraction), isSeconds().Match(text)
+		whole, fraction, hasFraction := bytes.Cut(text, []byte("."))
+		n, ok := decimal(whole)
+		if _, isDigits := decimal(fraction); hasFraction && (!isDigits || len(fraction) > 9) {
+			return 0, false
+		}
+		return n*1000 + thousandths(fraction), ok && len(whole) <= 10
 	case len(text) == clfTimeBytes && text[2] == '/':
 		t, ok := parseCLFTime(text)
 		return t.UnixMilli(), ok
-	case !isISOTime().Match(text):
+	case !isUsualTime(text) && !isISOTime().Match(text):
 		return 0, false
 	}
-	day, err := time.Parse(time.DateOnly, string(text[:10]))
-	pair := func(s []byte) int64 { return int64(s[0]-'0')*10 + int64(s[1]-'0') }
+	days, ok := daysOf(text)
 	minutes, millis, rest := pair(text[11:])*60+pair(text[14:]), int64(0), text[16:]
 	if startsWith(rest, ':') {
 		millis, rest = pair(rest[1:])*1000, rest[3:]
 	}
 	if startsWith(rest, '.') || startsWith(rest, ',') {
-		after := bytes.TrimLeft(rest[1:], "0123456789")
-		millis, rest = millis+thousandths(rest[1:len(rest)-len(after)]), after
+		end := 1 + countDigits(rest[1:])
+		millis, rest = millis+thousandths(rest[1:end]), rest[end:]
 	}
 	rest = skipSpaces(rest)
 	if startsWith(rest, '+') || startsWith(rest, '-') {
@@ -176,7 +270,7 @@ func (c Clock) millis(text []byte) (int64, bool) {
 		}
 		minutes += offset
 	}
-	return day.UnixMilli() + minutes*60_000 + millis, err == nil
+	return days*secondsPerDay*1000 + minutes*60_000 + millis, ok
 }
 
 // thousandths reads the digits after a decimal point, and cuts off the rest.

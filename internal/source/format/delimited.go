@@ -120,15 +120,15 @@ func (f *Format) parseDelimited(record Record, row []Value) bool {
 		return false
 	}
 	for i, at := range h.Positions {
-		row[i] = Value{Null: true}
-		if at < 0 || at >= len(fields) {
-			continue
+		var text []byte
+		if at >= 0 && at < len(fields) {
+			text = fields[at]
 		}
-		text := fields[at]
-		if f.Fields[i].Part != Verbatim {
+		if startsWith(text, '"') && d.Quoting != Unquoted && f.Fields[i].Part != Verbatim {
 			text = d.unquote(text)
 		}
-		row[i] = Value{Null: len(text) == 0, Text: text}
+		v := &row[i]
+		v.Null, v.Text, v.Int = len(text) == 0, text, 0
 	}
 	var extra [][]byte
 	for _, at := range h.Unknown {

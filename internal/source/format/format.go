@@ -58,21 +58,25 @@ type Format struct {
 	// parse fills a row with the values of a record that has the format's shape. It may leave them as text.
 	parse func(record Record, row []Value) bool
 	typed bool // parse has converted them.
+
+	keys  *jsonKeys
+	kinds []kind // Of each field.
 }
 
 var presets = []*Format{s3access, alb, nlb, elb, cloudfront, vpcflow, cloudtrail, waf}
 
 // define completes a format from its fields and its syntax.
 func define(f Format) *Format {
-	for _, field := range f.Fields {
-		f.Columns = append(f.Columns, field.Column)
+	f.kinds = make([]kind, len(f.Fields))
+	for i, field := range f.Fields {
+		f.Columns, f.kinds[i] = append(f.Columns, field.Column), kindOf(field.Type)
 	}
 	switch {
 	case f.Delimited != nil:
 		f.parse = f.parseDelimited
 		f.Delimited.prepare(&f)
 	case f.JSON != nil:
-		f.parse = f.parseJSON
+		f.parse, f.keys = f.parseJSON, keysOf(f.Fields)
 	}
 	return &f
 }

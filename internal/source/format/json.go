@@ -2,9 +2,11 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // JSON is the syntax of records that are JSON objects. Keys match in any letter case.
@@ -16,9 +18,14 @@ type JSON struct {
 // MaxJSONDepth is how deep a record may nest. Real CloudTrail events stay under half of it.
 const MaxJSONDepth = 64
 
-const jsonSpace = " \t\r\n"
+func isJSONSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n') }
 
-func skipJSONSpace(text []byte) []byte { return bytes.TrimLeft(text, jsonSpace) }
+func skipJSONSpace(text []byte) []byte {
+	for len(text) > 0 && isJSONSpace(text[0]) {
+		text = text[1:]
+	}
+	return text
+}
 
 // stringEnd returns the length of the string that the text starts with, or -1.
 func stringEnd(text []byte) int {
@@ -60,36 +67,6 @@ func nestedEnd(text []byte) int {
 	return -1
 }
 
-// member is a key and a value of an object, as written.
-type member struct {
-	key         string // Decoded, in lower case.
-	text, value []byte
-}
-
-// membersOf takes valid JSON apart. Only an object has members.
-func membersOf(text []byte) (members []member) {
-	if !startsWith(text, '{') {
-		return nil
-	}
-	for text = skipJSONSpace(text[1:]); startsWith(text, '"'); {
-		keyEnd := stringEnd(text)
-		value := skipJSONSpace(skipJSONSpace(text[keyEnd:])[1:])
-		var length int
-		switch value[0] {
-		case '"':
-			length = stringEnd(value)
-		case '{', '[':
-			length = nestedEnd(value)
-		default:
-			length = bytes.IndexAny(value, ",}"+jsonSpace)
-		}
-		end := len(text) - len(value) + length
-		members = append(members, member{key: strings.ToLower(string(decodeString(text[:keyEnd]))), text: text[:end], value: value[:length]})
-		text = bytes.TrimLeft(text[end:], ","+jsonSpace)
-	}
-	return members
-}
-
 func decodeString(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
@@ -99,59 +76,146 @@ func decodeString(quoted []byte) []byte {
 	return []byte(text)
 }
 
-func valueOf(members []member, key string) []byte {
-	if i := slices.IndexFunc(members, func(m member) bool { return m.key == key }); i >= 0 {
-		return members[i].value
-	}
-	return nil
-}
-
 // Path returns the keys that lead to a JSON field. A key that is the whole of its source, dots and all, comes before them.
 func (f Field) Path() (whole string, path []string) {
 	whole = strings.ToLower(f.Source())
 	return whole, strings.Split(whole, ".")
 }
 
+// A jsonKey is a key, in lower case, that some field is at or inside. The root stands for the record.
+type jsonKey struct {
+	slot     int  // Its index among all the format's keys.
+	isColumn bool // It is the whole of a field's source.
+	inner    map[string]*jsonKey
+}
+
+// jsonKeys is where a format's fields are.
+type jsonKeys struct {
+	root  jsonKey
+	slots int
+	// whole and nested are, for each field, the slots of the two places that Field.Path names.
+	whole, nested []int
+}
+
+func keysOf(fields []Field) *jsonKeys {
+	keys := new(jsonKeys)
+	for _, field := range fields {
+		whole, path := field.Path()
+		key := keys.add([]string{whole})
+		key.isColumn = true
+		keys.whole, keys.nested = append(keys.whole, key.slot), append(keys.nested, keys.add(path).slot)
+	}
+	return keys
+}
+
+func (k *jsonKeys) add(path []string) *jsonKey {
+	key := &k.root
+	for _, name := range path {
+		if key.inner == nil {
+			key.inner = map[string]*jsonKey{}
+		}
+		if key.inner[name] == nil {
+			key.inner[name] = &jsonKey{slot: k.slots}
+			k.slots++
+		}
+		key = key.inner[name]
+	}
+	return key
+}
+
+// lookUp returns the inner key that the quoted one spells, or nil.
+func (k *jsonKey) lookUp(quoted []byte) *jsonKey {
+	var buffer [64]byte
+	name := quoted[1 : len(quoted)-1]
+	plain := len(name) <= len(buffer)
+	for i := 0; plain && i < len(name); i++ {
+		buffer[i] = lowerASCII[name[i]]
+		plain = buffer[i] != 0
+	}
+	if plain {
+		return k.inner[string(buffer[:len(name)])]
+	}
+	return k.inner[strings.ToLower(string(decodeString(quoted)))]
+}
+
+// lowerASCII is 0 for the bytes that need decoding.
+var lowerASCII = func() (lower [256]byte) {
+	for c := range rune(utf8.RuneSelf) {
+		lower[c] = byte(unicode.ToLower(c))
+	}
+	lower['\\'] = 0
+	return lower
+}()
+
+// find notes that the key is the member at that index, and then looks for its inner keys. Of two alike, the first counts.
+func (o *scanned) find(key *jsonKey, at int32, found []int32) {
+	if found[key.slot] != 0 {
+		return
+	}
+	found[key.slot] = at + 1
+	if key.inner == nil || o.text[o.members[at].value] != '{' {
+		return
+	}
+	for i := at + 1; i < o.members[at].next; i = o.members[i].next {
+		if inner := key.lookUp(o.text[o.members[i].start:o.members[i].keyEnd]); inner != nil {
+			o.find(inner, i, found)
+		}
+	}
+}
+
 func (f *Format) parseJSON(record Record, row []Value) bool {
-	text := bytes.Trim(record.Text, jsonSpace)
-	if !startsWith(text, '{') || nestedEnd(text) != len(text) || !json.Valid(text) {
+	text := skipJSONSpace(record.Text)
+	for len(text) > 0 && isJSONSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	if !startsWith(text, '{') {
 		return false
 	}
-	members := membersOf(text)
-	taken, inner := map[string]bool{}, map[string][]member{}
-	for i, field := range f.Fields {
-		whole, path := field.Path()
-		value := valueOf(members, whole)
-		taken[whole] = false
-		if value == nil && len(path) > 1 {
-			value = valueOf(members, path[0])
-			for depth := 1; depth < len(path); depth++ {
-				parent := strings.Join(path[:depth], ".")
-				if inner[parent] == nil {
-					inner[parent] = membersOf(value)
-				}
-				value = valueOf(inner[parent], path[depth])
-			}
-		}
-		row[i] = Value{Null: value == nil || string(value) == "null", Text: value}
-		if startsWith(value, '"') && field.Part != Verbatim {
-			row[i].Text = decodeString(value)
-		}
+	// A caller may have given the record another text since it was scanned.
+	if known := record.scanned; known != nil && len(known.text) == len(text) && &known.text[0] == &text[0] {
+		return f.fillFrom(known, row)
 	}
-	var extra [][]byte
-	for _, m := range members {
-		switch before, known := taken[m.key]; {
-		case before:
+	s := scanners.Get().(*scanner)
+	defer s.release()
+	object, ok := s.scan(text)
+	return ok && len(object.text) == len(text) && f.fillFrom(&object, row)
+}
+
+func (f *Format) fillFrom(o *scanned, row []Value) bool {
+	// For each slot, the index of its member plus one. Most formats' fit on the stack.
+	found := append(make([]int32, 0, 128), make([]int32, f.keys.slots)...)
+	var extra []byte
+	for i := int32(0); int(i) < len(o.members); i = o.members[i].next {
+		m := &o.members[i]
+		key := f.keys.root.lookUp(o.text[m.start:m.keyEnd])
+		if key == nil || !key.isColumn {
+			extra = append(append(extra, ','), o.text[m.start:m.end]...)
+		} else if found[key.slot] != 0 {
 			return false // Either of the two could be meant.
-		case known:
-			taken[m.key] = true
-		default:
-			extra = append(extra, m.text)
+		}
+		if key != nil {
+			o.find(key, i, found)
 		}
 	}
-	row[len(f.Fields)] = Value{Null: true}
-	if extra != nil {
-		row[len(f.Fields)] = Value{Text: slices.Concat([]byte("{"), bytes.Join(extra, []byte(",")), []byte("}"))}
+	for i := range f.Fields {
+		at := cmp.Or(found[f.keys.whole[i]], found[f.keys.nested[i]])
+		if at == 0 {
+			row[i].set(nil)
+			continue
+		}
+		value := o.text[o.members[at-1].value:o.members[at-1].end]
+		switch {
+		case value[0] == 'n':
+			value = nil
+		case value[0] == '"' && f.Fields[i].Part != Verbatim:
+			value = decodeString(value)
+		}
+		row[i].set(value)
 	}
+	if extra != nil {
+		extra[0] = '{'
+		extra = append(extra, '}')
+	}
+	row[len(f.Fields)].set(extra)
 	return true
 }

@@ -15,23 +15,31 @@ const MaxJSONBytes = 100 << 20
 // another as Firehose writes them. A document that is spread over lines is first joined into one.
 func (j *JSON) records(reader *lines.Reader, each func(Record) error) error {
 	reader.SetLimit(MaxJSONBytes)
+	s := scanners.Get().(*scanner)
+	defer s.release()
+	var objects []scanned
 	return eachLine(reader.Next, func(line []byte) (err error) {
-		records, several := j.split(line)
+		var several bool
+		objects, several = j.split(s, line, objects[:0])
 		if !several && j.opensDocument(line) {
 			if line, err = joinDocument(reader, line); err != nil {
 				return err
 			}
-			records, several = j.split(line)
+			objects, several = j.split(s, line, objects[:0])
 			if !several && j.opensDocument(line) {
 				return fault.New(fault.Failed, "its %s are not all objects that nest at most %d deep: check that it is a log",
 					j.Wrapper, MaxJSONDepth)
 			}
 		}
 		if !several {
-			return each(Record{Text: line})
+			record := Record{Text: line}
+			if len(objects) == 1 {
+				record.scanned = objects[0].ifScanned()
+			}
+			return each(record)
 		}
-		for _, record := range records {
-			if err := each(Record{Text: record}); err != nil {
+		for i := range objects {
+			if err := each(Record{Text: objects[i].text, scanned: objects[i].ifScanned()}); err != nil {
 				return err
 			}
 		}
@@ -57,7 +65,20 @@ func (j *JSON) cutWrapper(line []byte) ([]byte, bool) {
 	return cutTokens(line, "{", `"`+j.Wrapper+`"`, ":", "[")
 }
 
-func (j *JSON) split(line []byte) (records [][]byte, several bool) {
+// maxListedMembers bounds the memory for one line. Its later records are scanned when they are parsed.
+const maxListedMembers = 1 << 19
+
+// ifScanned returns nil for an object of which only the end is known.
+func (o *scanned) ifScanned() *scanned {
+	if len(o.members) == 0 {
+		return nil
+	}
+	return o
+}
+
+// split appends the line's objects, and reports whether they are its records. One that is not valid has no members.
+func (j *JSON) split(s *scanner, line []byte, objects []scanned) (_ []scanned, several bool) {
+	s.members = s.members[:0]
 	closing := []string{"]", "}"}
 	rest, listed := j.cutWrapper(line)
 	if !listed {
@@ -68,17 +89,25 @@ func (j *JSON) split(line []byte) (records [][]byte, several bool) {
 		}
 	}
 	for startsWith(rest, '{') {
-		end := nestedEnd(rest)
-		if end < 0 {
-			return nil, false
+		var object scanned
+		var valid bool
+		if len(s.members) < maxListedMembers {
+			object, valid = s.scan(rest)
 		}
-		records, rest = append(records, rest[:end]), skipJSONSpace(rest[end:])
+		if !valid {
+			end := nestedEnd(rest)
+			if end < 0 {
+				return objects[:0], false
+			}
+			object.text = rest[:end]
+		}
+		objects, rest = append(objects, object), skipJSONSpace(rest[len(object.text):])
 		if listed && startsWith(rest, ',') {
 			rest = skipJSONSpace(rest[1:])
 		}
 	}
 	rest, closed := cutTokens(rest, closing...)
-	return records, closed && len(rest) == 0 && (listed || len(records) > 1)
+	return objects, closed && len(rest) == 0 && (listed || len(objects) > 1)
 }
 
 // opensDocument reports whether the line is only opening brackets, starts the wrapper, or starts an array of objects that goes on.

@@ -10,6 +10,8 @@ import (
 type Record struct {
 	Text   []byte
 	Header *Header // Of its object, if the format has headers. It is the same for all the object's records.
+
+	scanned *scanned // Set if finding the end of a JSON record has also found its members.
 }
 
 // Records gives each of an object's records to each, which must not keep its text. An error from each is returned as it is.

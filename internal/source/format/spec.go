@@ -66,7 +66,7 @@ func IsType(name string) bool {
 func Fits(typeName, text string) bool {
 	field, ok := fieldOfType(typeName)
 	if ok && field.Type != schema.String {
-		_, ok = field.number([]byte(strings.Trim(text, " ")))
+		_, ok = kindOf(field.Type).number([]byte(strings.Trim(text, " ")), field.Clock)
 	}
 	return ok
 }

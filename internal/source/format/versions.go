@@ -2,6 +2,8 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,7 +80,7 @@ func (d *Delimited) Widths(h *Header) Widths {
 func (w Widths) allow(fields int) bool { return fields >= w.Least || slices.Contains(w.Older, fields) }
 
 // endsWhole reports whether the fields pass the Endings.
-func (v Versions) endsWhole(h *Header, fields [][]byte) bool {
+func (v *Versions) endsWhole(h *Header, fields [][]byte) bool {
 	for _, e := range v.Endings {
 		if h.Positions[e.Last] == len(fields)-1 && !e.compiled().Match(fields[h.Positions[e.Column]]) {
 			return false
@@ -89,42 +91,60 @@ func (v Versions) endsWhole(h *Header, fields [][]byte) bool {
 
 // splitSpaced returns the fields of a load balancer's line, as written. A backslash before a quote is text in most
 // logs, and an escape in those of Classic Load Balancers. So it is text, unless that puts a quote where no version has one.
-func (v Versions) splitSpaced(line []byte, fields [][]byte) (_ [][]byte, ok bool) {
+func (v *Versions) splitSpaced(line []byte, fields [][]byte) (_ [][]byte, ok bool) {
 	if plain, ok := v.cutSpaced(line, false, fields); ok {
 		return plain, true
 	}
 	return v.cutSpaced(line, true, fields)
 }
 
-func (v Versions) cutSpaced(line []byte, escapes bool, fields [][]byte) (_ [][]byte, ok bool) {
-	for line = skipSpaces(line); len(line) > 0; line = skipSpaces(line) {
+func (v *Versions) cutSpaced(line []byte, escapes bool, fields [][]byte) (_ [][]byte, ok bool) {
+	for start := 0; start < len(line); start++ {
+		if line[start] == ' ' {
+			continue
+		}
 		quotes := EitherWay
 		if len(fields) < len(v.Quotes) {
 			quotes = v.Quotes[len(fields)]
 		}
-		var field []byte
-		if startsWith(line, '"') {
-			end := closingQuote(line, escapes)
-			field, line, ok = line[:end+1], line[end+1:], end > 0 && quotes != NoQuotes
+		var end int
+		if line[start] == '"' {
+			end = closingQuote(line, start, escapes) + 1
+			ok = end > 0 && quotes != NoQuotes
 		} else {
-			field, line = cutWord(line)
-			ok = bytes.IndexByte(field, '"') < 0 && (quotes != InQuotes || string(field) == "-")
+			end = nextSpaceOrQuote(line, start)
+			ok = !startsWith(line[end:], '"') && (quotes != InQuotes || string(line[start:end]) == "-")
 		}
 		if !ok {
 			return nil, false
 		}
-		fields = append(fields, field)
+		fields, start = append(fields, line[start:end]), end
 	}
 	return fields, true
 }
 
+// nextSpaceOrQuote returns the index of the first from i on, or the line's length. It tests eight bytes at a time.
+func nextSpaceOrQuote(line []byte, i int) int {
+	for ; i+8 <= len(line); i += 8 {
+		w := binary.LittleEndian.Uint64(line[i : i+8])
+		spaces, quotes := w^' '*eachByte, w^'"'*eachByte
+		if found := ((spaces - eachByte) | (quotes - eachByte)) &^ w & (0x80 * eachByte); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(line) && line[i] != ' ' && line[i] != '"' {
+		i++
+	}
+	return i
+}
+
 // closingQuote returns the index of the first quote, past the opening one, that a space or the line's end follows, or -1.
-func closingQuote(text []byte, escapes bool) int {
-	for i := nextQuote(text, 0); i > 0; i = nextQuote(text, i) {
-		if i+1 < len(text) && text[i+1] != ' ' {
+func closingQuote(line []byte, opening int, escapes bool) int {
+	for i := nextQuote(line, opening); i > 0; i = nextQuote(line, i) {
+		if i+1 < len(line) && line[i+1] != ' ' {
 			continue
 		}
-		if backslashes := i - len(bytes.TrimRight(text[:i], `\`)); !escapes || backslashes%2 == 0 {
+		if !escapes || (i-len(bytes.TrimRight(line[:i], `\`)))%2 == 0 {
 			return i
 		}
 	}

@@ -14,6 +14,15 @@ func skipSpaces(s []byte) []byte {
 	return s
 }
 
+func trimEndSpaces(s []byte) []byte {
+	for len(s) > 0 && s[len(s)-1] == ' ' {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+func trimSpaces(s []byte) []byte { return trimEndSpaces(skipSpaces(s)) }
+
 // cutWord skips spaces and returns the text up to the next one. The word is empty at the line's end.
 func cutWord(s []byte) (word, rest []byte) {
 	s = skipSpaces(s)
@@ -45,6 +54,9 @@ func (v *Value) setText(text []byte) {
 	}
 }
 
+// set stores text, or NULL for nil.
+func (v *Value) set(text []byte) { v.Null, v.Text, v.Int = text == nil, text, 0 }
+
 // nextQuote returns the index of the first quote after index i, or -1.
 func nextQuote(s []byte, i int) int {
 	if n := bytes.IndexByte(s[i+1:], '"'); n >= 0 {
@@ -71,6 +83,16 @@ func hasQuotedField(s []byte) bool { return startsWith(s, ' ') && startsWith(ski
 func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
 
 func isNoCapitalOrDigit(c byte) bool { return (c < 'A' || c > 'Z') && (c < '0' || c > '9') }
+
+// countDigits returns how many digits the text starts with.
+func countDigits(text []byte) int {
+	for i, c := range text {
+		if c-'0' > 9 {
+			return i
+		}
+	}
+	return len(text)
+}
 
 // isNumber reports whether the word matches numberPattern.
 func isNumber(word []byte) bool {

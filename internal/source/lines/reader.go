@@ -20,7 +20,11 @@ import (
 // MaxBytes is the length of the longest line that is read, without its line end, unless SetLimit says otherwise.
 const MaxBytes = 16 << 20
 
-const windowBytes = 256 << 10
+const (
+	windowBytes = 256 << 10
+	// keptBytes is how far a window may have grown and still be handed on. A CloudTrail file is one long line.
+	keptBytes = 4 << 20
+)
 
 // Checksum returns the line_checksum of a line that Next returned.
 func Checksum(line []byte) int64 {
@@ -30,10 +34,10 @@ func Checksum(line []byte) int64 {
 // buffers is what one Reader hands to the next, so that a tiny object costs no large allocation.
 type buffers struct {
 	content content
-	window  [windowBytes]byte
+	window  []byte
 }
 
-var pool = sync.Pool{New: func() any { return new(buffers) }}
+var pool = sync.Pool{New: func() any { return &buffers{window: make([]byte, windowBytes)} }}
 
 // Reader reads the lines of one object. It is not safe for concurrent use.
 type Reader struct {
@@ -192,6 +196,9 @@ func (r *Reader) fill() {
 				size = r.limit + 1 // Each further doubling would leave a long copy behind.
 			}
 			room = make([]byte, 0, size)
+			if size <= keptBytes {
+				r.pooled.window = room
+			}
 		}
 		r.buf = append(room, r.buf[r.start:]...)
 		r.start, r.lf, r.cr = 0, r.lf-r.start, r.cr-r.start
