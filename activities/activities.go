@@ -66,13 +66,23 @@ type InsertInput struct {
 	DayRef
 	Fingerprint day.Fingerprint `json:"basis"`
 	Part        day.Part        `json:"part"`
+	// With are the parts that are inserted together with it, once Parse has done the work of each.
+	With []day.Part `json:"with,omitempty"`
+}
+
+// Parse writes the files of one part, where no reader sees them.
+func (a *Activities) Parse(ctx context.Context, in InsertInput) (cost.Reading, error) {
+	ctx = cost.WithBudget(ctx, in.Budget)
+	return attempt(ctx, a, dataset(in.Dataset), func(ctx context.Context, d *day.Dataset) error {
+		return d.Parse(ctx, in.Day, in.Fingerprint, in.Part)
+	})
 }
 
 // Insert adds the part's rows that the table lacks.
 func (a *Activities) Insert(ctx context.Context, in InsertInput) (cost.Reading, error) {
 	ctx = cost.WithBudget(ctx, in.Budget)
 	return attempt(ctx, a, dataset(in.Dataset), func(ctx context.Context, d *day.Dataset) error {
-		return d.Insert(ctx, in.Day, in.Fingerprint, in.Part, owner(ctx))
+		return d.InsertAll(ctx, in.Day, in.Fingerprint, append([]day.Part{in.Part}, in.With...), owner(ctx))
 	})
 }
 

@@ -32,15 +32,19 @@ func (r *dayRun) ensurePartitions(ctx workflow.Context) (day.Plan, error) {
 
 // insert inserts each part of the plan. It returns the parts in the sizes that fitted one query.
 func (r *dayRun) insert(ctx workflow.Context, plan day.Plan) ([]day.Part, error) {
-	var inserted []day.Part
+	var inserted, spread []day.Part
 	for i, part := range plan.Parts {
+		if part.Spread {
+			spread = append(spread, part)
+			continue
+		}
 		fitted, err := r.insertPart(ctx, plan, part, fmt.Sprintf("batch %d of %d", i+1, len(plan.Parts)))
 		if err != nil {
 			return nil, err
 		}
 		inserted = append(inserted, fitted...)
 	}
-	return inserted, nil
+	return append(inserted, spread...), r.insertSpread(ctx, plan, spread)
 }
 
 // insertPart inserts a part, in halves if it is too big for one query.

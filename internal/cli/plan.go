@@ -104,6 +104,6 @@ func (a *app) sayEstimate(least, most cost.Cost) {
 func (a *app) sayCopies(copies int) {
 	if copies > 0 {
 		a.say("-- Staging: %s for %s, besides the scan. The copies are removed when the day is done.",
-			english.Plural(copies, "CopyObject request", ""), cost.OfCopies(copies))
+			english.Plural(copies, "CopyObject request", ""), cost.Puts(copies).Dollars)
 	}
 }

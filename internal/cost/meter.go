@@ -6,23 +6,24 @@ import (
 	"sync"
 )
 
-// Cost is what queries have spent.
+// Cost is what Athena's queries, and the local engine's reads and writes, have spent.
 type Cost struct {
 	Queries      int64   `json:"queries"`
 	BytesScanned int64   `json:"bytes_scanned"`
+	Requests     int64   `json:"requests,omitempty"` // The local engine's to S3, for raw objects and table files.
 	Dollars      Dollars `json:"dollars,omitempty"`
 }
 
 // Plus returns the sum of both.
 func (c Cost) Plus(other Cost) Cost {
 	return Cost{Queries: c.Queries + other.Queries, BytesScanned: c.BytesScanned + other.BytesScanned,
-		Dollars: c.Dollars + other.Dollars}
+		Requests: c.Requests + other.Requests, Dollars: c.Dollars + other.Dollars}
 }
 
 // Minus returns what c holds beyond other.
 func (c Cost) Minus(other Cost) Cost {
 	return Cost{Queries: c.Queries - other.Queries, BytesScanned: c.BytesScanned - other.BytesScanned,
-		Dollars: c.Dollars - other.Dollars}
+		Requests: c.Requests - other.Requests, Dollars: c.Dollars - other.Dollars}
 }
 
 // Reading is a meter at one moment.

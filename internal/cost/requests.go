@@ -1,4 +1,17 @@
 package cost
 
-// OfCopies returns the price of so many CopyObject requests in S3 Standard in us-east-1: half a cent a thousand.
-func OfCopies(requests int) Dollars { return Dollars(requests) * 5 * Dollar / 1_000_000 }
+// The prices are those of S3 Standard in us-east-1, for a million requests.
+const (
+	millionGets = 40 * Dollar / 100
+	millionPuts = 5 * Dollar // A copy, and each part of an upload, costs as much as a PUT.
+)
+
+// Gets returns the cost of so many reads from S3.
+func Gets(requests int) Cost {
+	return Cost{Requests: int64(requests), Dollars: Dollars(requests) * (millionGets / 1_000_000)}
+}
+
+// Puts returns the cost of so many writes and copies in S3.
+func Puts(requests int) Cost {
+	return Cost{Requests: int64(requests), Dollars: Dollars(requests) * (millionPuts / 1_000_000)}
+}

@@ -21,7 +21,7 @@ func (d *Dataset) Audit(ctx context.Context, day calendar.Day) Result {
 	if err != nil {
 		kind := fault.Classify(err)
 		result = EndedBy(d.Config.Name, day, kind, fault.Explain(err))
-		if kind == fault.Contended {
+		if kind == fault.Contended || kind == fault.Stale {
 			result.State = Pending
 		}
 	}

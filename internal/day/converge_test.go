@@ -30,10 +30,9 @@ func trickyLines() [][]byte {
 // leaveRows puts rows in the table as an insert that was cut short does: with no record of it.
 func leaveRows(ctx context.Context, b *Bed) {
 	Must(b.T, b.Dataset.Table.Ensure(ctx, Day))
-	write, release, err := b.Dataset.Engine.PrepareInsert(ctx, engine.Insert{Batch: b.Staged(), HasFiles: len(b.Files()) > 0})
+	prepared, err := b.Dataset.Engine.PrepareInsert(ctx, engine.Insert{Batch: b.Staged(), HasFiles: len(b.Files()) > 0})
 	Must(b.T, err)
-	defer release()
-	Must(b.T, b.CarryOut(ctx, write).Failure)
+	Must(b.T, b.CarryOut(ctx, prepared.Write).Failure)
 }
 
 // A query writes rows in no set order, so a cut may leave any subset of them, and a cut retry any larger one.

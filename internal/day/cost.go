@@ -8,15 +8,33 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source"
-	"github.com/daybook/daybook/internal/store"
 )
 
-// price returns the cost of one query that scans so many bytes. The local engine's are free.
+// price returns the cost of one query that scans so many bytes, or of the local engine's work on so much of the table.
 func (d *Dataset) price(bytes int64) cost.Cost {
-	if !store.IsS3(d.Config.Warehouse) {
-		return cost.Cost{Queries: 1, BytesScanned: bytes}
+	if d.Drafter != nil {
+		return d.Drafter.Price(0, bytes).Plus(cost.Cost{BytesScanned: bytes})
 	}
 	return d.Config.AWS.PricePerTB.Query(bytes)
+}
+
+// priceOfPass returns the cost of reading some objects once.
+func (d *Dataset) priceOfPass(objects int, bytes int64) cost.Cost {
+	if d.Drafter != nil {
+		return d.Drafter.Price(objects, 0).Plus(cost.Cost{BytesScanned: bytes})
+	}
+	return d.price(bytes)
+}
+
+// PriceOnAthena returns the least that Athena would bill to load and verify so many bytes of a day's raw objects.
+func (d *Dataset) PriceOnAthena(rawBytes int64) (total cost.Cost) {
+	if rawBytes == 0 {
+		return total
+	}
+	for range athenaPasses {
+		total = total.Plus(d.Config.AWS.PricePerTB.Query(rawBytes))
+	}
+	return total
 }
 
 // priceOfReading returns the cost of so many passes over each batch.
@@ -24,7 +42,7 @@ func (d *Dataset) priceOfReading(batches []engine.Batch, passes int) cost.Cost {
 	var cost cost.Cost
 	for _, batch := range batches {
 		for range passes {
-			cost = cost.Plus(d.price(sizeOf(batch.Objects)))
+			cost = cost.Plus(d.priceOfPass(len(batch.Objects), sizeOf(batch.Objects)))
 		}
 	}
 	return cost
@@ -42,11 +60,19 @@ func (t *transaction) priceLeft(ctx context.Context, objects []source.Object, pa
 	return total
 }
 
-// A new object is read to insert and to verify. One that the table knows is first checked for a rewrite.
-const (
-	freshPasses = 2
-	knownPasses = 3
-)
+// athenaPasses is one to insert and one to verify.
+const athenaPasses = 2
+
+// freshPasses returns how often a new object is read. The local engine counts it as it inserts.
+func (d *Dataset) freshPasses() int {
+	if d.Drafter != nil {
+		return 1
+	}
+	return athenaPasses
+}
+
+// knownPasses is for an object that the table knows, which is first checked for a rewrite.
+func (d *Dataset) knownPasses() int { return d.freshPasses() + 1 }
 
 var errMaxScan = errors.New("raise max_scan")
 

@@ -29,6 +29,12 @@ type Dataset struct {
 	Source Source
 	Lines  *source.Source // The same source, if its objects are log files that Go can read; otherwise nil.
 	Engine engine.Engine
+	// Drafter is the same engine, if it reads the objects itself; otherwise nil.
+	Drafter engine.Drafter
+	// Editor lets the statements that edit the table name its deleted rows. It is nil for a user's own tables.
+	Editor engine.TombstoneStager
+	// Workspaces has each engine that may have left some in the warehouse, since a config can change its engine.
+	Workspaces []engine.WorkspaceKeeper
 	state.Lock
 }
 

@@ -51,11 +51,13 @@ func (edit *Edit) AddTombstones(ctx context.Context, more engine.Tombstones) (ed
 	if edits, err = t.States.PutTombstones(ctx, t.Day, t.State.Edits, all); err != nil {
 		return nil, "", nil, err
 	}
-	workspace, err := t.workspace(ctx)
-	if err != nil {
-		return nil, "", nil, err
+	var workspace engine.Workspace
+	if _, needed := t.Editor.(engine.WorkspaceUser); needed {
+		if workspace, err = t.workspace(ctx); err != nil {
+			return nil, "", nil, err
+		}
 	}
-	lines, release, err = t.Engine.(engine.TombstoneStager).StageTombstones(ctx, workspace, more)
+	lines, release, err = t.Editor.StageTombstones(ctx, workspace, more)
 	return edits, lines, release, err
 }
 

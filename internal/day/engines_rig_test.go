@@ -4,6 +4,6 @@ package day_test
 
 import "github.com/daybook/daybook/test/testbed"
 
-var newBed testbed.Maker = testbed.Athena
+var newBed testbed.Maker = testbed.OnRig
 
 const propertyChecks = "3"

@@ -17,6 +17,8 @@ type Explanation struct {
 	Batches     int
 	// Least is the cost of reading the objects. Most adds the table, and one retry of each insert.
 	Least, Most cost.Cost
+	// OnAthena is the least that Athena would bill for the same objects.
+	OnAthena cost.Cost
 	// Copies is how many objects would be copied within S3, for Athena to read.
 	Copies int
 	// Fresh means that the table has none of the first batch's rows, so its join would be left out.
@@ -50,7 +52,8 @@ func (d *Dataset) Explain(ctx context.Context, day calendar.Day) (Explanation, e
 		Objects: len(seen.Objects), Outstanding: len(fresh) + len(known), Bytes: sizeOf(fresh) + sizeOf(known),
 		Batches: len(batches), Fresh: t.accountsFor(seen.files) && len(known) == 0,
 	}
-	explanation.Least = t.priceOfReading(t.cut(fresh), freshPasses).Plus(t.priceOfReading(t.cut(known), knownPasses))
+	explanation.Least = t.priceOfReading(t.cut(fresh), t.freshPasses()).Plus(t.priceOfReading(t.cut(known), t.knownPasses()))
+	explanation.OnAthena = t.PriceOnAthena(explanation.Bytes)
 	explanation.Most = explanation.Least.Plus(t.priceOfReading(batches, 1))
 	if len(batches) > 0 || !t.accountsFor(seen.files) {
 		// New rows take no more room in the table than they do raw.

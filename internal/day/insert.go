@@ -2,11 +2,7 @@ package day
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
@@ -18,124 +14,188 @@ import (
 
 // Insert adds the rows of one part that the table lacks. owner names the workflow run.
 func (d *Dataset) Insert(ctx context.Context, day calendar.Day, fingerprint Fingerprint, part Part, owner string) error {
+	return d.InsertAll(ctx, day, fingerprint, []Part{part}, owner)
+}
+
+// InsertAll is Insert for one part, or for the Spread parts of a plan, which it adds with one write.
+func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint Fingerprint, parts []Part, owner string) (err error) {
+	if len(parts) > 1 && d.Drafter == nil {
+		return fault.New(fault.Stale, "the engine has changed since %s was planned", day)
+	}
 	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
 	if err != nil {
 		return err
 	}
 	defer t.End(ctx)
+	defer func() {
+		if err != nil {
+			t.removeLostDrafts(ctx)
+		}
+	}()
 
-	todo, err := t.findInsert(ctx, fingerprint, part)
-	if err != nil || todo == nil {
+	todo, err := t.prepare(ctx, fingerprint, parts)
+	if err != nil || todo.write == nil {
 		return err
 	}
-	releaseExcluded, err := t.excludeRows(ctx, fingerprint, &todo.Insert)
+	err = t.Write(ctx, state.Intent{Owner: owner, Write: todo.write, Staging: fingerprint.Staging, Then: todo.then})
+	if d.Drafter != nil { // Its write reads no raw object.
+		return err
+	}
+	return t.explainInsert(ctx, todo.last, parts[0], err)
+}
+
+// Parse writes the draft of one of a plan's Spread parts. It saves no state, so any number can run at once.
+// InsertAll checks the draft against the table as it is by then, and makes another if it must.
+func (d *Dataset) Parse(ctx context.Context, day calendar.Day, fingerprint Fingerprint, part Part) error {
+	if d.Drafter == nil {
+		return fault.New(fault.Stale, "the engine has changed since %s was planned", day)
+	}
+	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
 	if err != nil {
 		return err
 	}
-	defer releaseExcluded()
-
-	write, release, err := t.prepareInsert(ctx, todo, part)
-	if err == nil {
-		defer release()
-		err = t.Write(ctx, state.Intent{Owner: owner, Write: write, Staging: fingerprint.Staging, Then: todo.then})
-	}
-	err = t.blame(ctx, todo.Batch, err)
-	if part.Halves(false) != nil { // Shards would each ask S3 for the same objects.
-		return fault.TooBigIfLasting(ctx, err, 0)
-	}
+	defer t.End(ctx)
+	defer t.removeLostDrafts(ctx)
+	_, err = t.prepare(ctx, fingerprint, []Part{part})
 	return err
 }
 
-// insertion is an insert that is still to be made.
+// insertion is a write that is still to be made.
 type insertion struct {
-	engine.Insert
 	target target
 	files  []store.Object // The target's, before it.
 	then   state.Progress // The plan's, after it.
+	write  table.Write    // Nil if an earlier attempt or another run has inserted the parts.
+	last   engine.Batch
 }
 
-// findInsert returns nil if an earlier attempt or another run has inserted the part.
-func (t *transaction) findInsert(ctx context.Context, fingerprint Fingerprint, part Part) (*insertion, error) {
-	target, err := t.target(fingerprint.Staging)
-	if err != nil {
-		return nil, err
+// prepare returns the write for those of the parts that are not known to be inserted.
+func (t *transaction) prepare(ctx context.Context, fingerprint Fingerprint, parts []Part) (todo insertion, err error) {
+	if todo.target, err = t.target(fingerprint.Staging); err != nil {
+		return todo, err
 	}
-	files, err := target.table.Files(ctx, t.Day)
-	if err != nil {
-		return nil, err
+	if todo.files, err = todo.target.table.Files(ctx, t.Day); err != nil {
+		return todo, err
 	}
-	tableFiles := store.Digest(files)
+	tableFiles := store.Digest(todo.files)
 	if fingerprint.Staging != "" {
 		if err := t.checkNotOvertaken(ctx, fingerprint); err != nil {
-			return nil, err
+			return todo, err
 		}
 	} else if t.proves(fingerprint.SourceListing, tableFiles) {
-		return nil, nil
+		return todo, nil
 	}
-	progress := t.progressOf(fingerprint, tableFiles)
-	if slices.Contains(progress.Done, part.Span) {
-		return nil, nil
+	todo.then = t.progressOf(fingerprint, tableFiles)
+	todo.then.Done = slices.Clone(todo.then.Done)
+	for _, part := range parts {
+		if slices.Contains(todo.then.Done, part.Span) {
+			continue
+		}
+		if err := t.preparePart(ctx, fingerprint, part, &todo); err != nil {
+			return todo, err
+		}
 	}
+	return todo, nil
+}
+
+// preparePart adds one part to the insertion.
+func (t *transaction) preparePart(ctx context.Context, fingerprint Fingerprint, part Part, todo *insertion) error {
 	batch, err := t.States.Batch(ctx, t.Day, part.Span)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	batch.Carried = part.Carried
-	fresh := !part.Known && progress.Clean && !slices.ContainsFunc(progress.Done, part.Overlaps)
-	progress.Done = append(slices.Clone(progress.Done), part.Span)
-	if len(files) == 0 && fingerprint.Staging == "" {
+	if len(todo.files) == 0 && fingerprint.Staging == "" {
 		t.State.Began = true
 	}
-	insert := engine.Insert{Batch: batch, Fresh: fresh, HasFiles: len(files) > 0}
-	return &insertion{Insert: insert, target: target, files: files, then: progress}, nil
+	fresh := !part.Known && todo.then.Clean && !slices.ContainsFunc(todo.then.Done, part.Overlaps)
+	insert := engine.Insert{Batch: batch, Fresh: fresh, HasFiles: len(todo.files) > 0}
+	if err := t.excludeRows(ctx, fingerprint, &insert); err != nil {
+		return err
+	}
+	write, err := t.prepareInsert(ctx, todo, insert, part)
+	if err != nil {
+		return t.explainInsert(ctx, batch, part, err)
+	}
+	if earlier, several := todo.write.(table.Commit); several { // Only a Drafter has several parts, and its writes are commits.
+		earlier.Moves = append(earlier.Moves, write.(table.Commit).Moves...)
+		write = earlier
+	}
+	todo.write, todo.last, todo.then.Done = write, batch, append(todo.then.Done, part.Span)
+	return nil
+}
+
+// explainInsert gives a failure the kind by which the workflow plans again, or splits the part.
+func (t *transaction) explainInsert(ctx context.Context, batch engine.Batch, part Part, failure error) error {
+	failure = t.blame(ctx, batch, failure)
+	if part.Halves(false) != nil { // Shards would each ask S3 for the same objects.
+		return fault.TooBigIfLasting(ctx, failure, 0)
+	}
+	return failure
 }
 
 // excludeRows keeps an insert from bringing back what was deleted or cleared, and a copy of a day from keeping its half rows.
-func (t *transaction) excludeRows(ctx context.Context, fingerprint Fingerprint, insert *engine.Insert) (release func(), err error) {
+func (t *transaction) excludeRows(ctx context.Context, fingerprint Fingerprint, insert *engine.Insert) (err error) {
 	switch {
 	case fingerprint.Staging == "":
 		insert.Cleared = t.State.Edits.Cleared
-		release, err = t.stageTombstones(ctx, &insert.Batch)
+		err = t.stageTombstones(ctx, &insert.Batch)
 	case fingerprint.DropsHalfRows:
-		release, err = t.stageAsPresent(ctx, &insert.Batch, t.halfRows())
-	default:
-		return func() {}, nil
+		err = t.stageAsPresent(ctx, &insert.Batch, t.halfRows())
 	}
-	insert.Fresh = insert.Fresh && insert.Tombstones == "" // Only the join leaves them out.
-	return release, err
+	insert.Fresh = insert.Fresh && len(insert.Deleted) == 0 // Only the join leaves them out.
+	return err
 }
 
 // prepareInsert makes the batch and the target visible to queries, makes the checks, and has the engine prepare the write.
-func (t *transaction) prepareInsert(ctx context.Context, todo *insertion, part Part) (_ table.Write, release func(), _ error) {
-	scanned := sizeOf(todo.Objects) // The most that one query reads.
-	if !todo.Fresh {
+func (t *transaction) prepareInsert(ctx context.Context, todo *insertion, insert engine.Insert, part Part) (table.Write, error) {
+	scanned := sizeOf(insert.Objects) // The most that one query reads.
+	if !insert.Fresh {
 		scanned += store.SizeOf(todo.files)
 	}
 	if part.Carried {
 		own, err := t.Table.Files(ctx, t.Day)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		scanned += store.SizeOf(own)
 	}
-	if err := todo.target.table.Ensure(ctx, t.Day); err != nil {
-		return nil, nil, err
+	if todo.write == nil {
+		if err := todo.target.table.Ensure(ctx, t.Day); err != nil {
+			return nil, err
+		}
 	}
-	if err := t.stageShared(ctx, &todo.Batch); err != nil {
-		return nil, nil, err
+	if err := t.stageShared(ctx, &insert.Batch); err != nil {
+		return nil, err
 	}
 	if part.Known {
 		if err := t.affordRead(ctx, scanned); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if err := t.checkNotRewritten(ctx, todo.Batch); err != nil {
-			return nil, nil, err
+		if err := t.checkNotRewritten(ctx, insert.Batch); err != nil {
+			return nil, err
 		}
 	}
-	if err := t.afford(ctx, t.price(scanned)); err != nil {
-		return nil, nil, err
+	if drafter, ok := todo.target.engine.(engine.Drafter); ok {
+		switch commit, err := drafter.FindDraft(ctx, insert); {
+		case err != nil:
+			return nil, err
+		case commit != nil:
+			return *commit, nil
+		}
 	}
-	return todo.target.engine.PrepareInsert(ctx, todo.Insert)
+	if err := t.afford(ctx, t.priceOfPass(len(insert.Objects), scanned)); err != nil {
+		return nil, err
+	}
+	prepared, err := todo.target.engine.PrepareInsert(ctx, insert)
+	if err != nil || prepared.Source == nil || insert.ID != part.Batch {
+		return prepared.Write, err
+	}
+	counted := state.Ledger{}
+	for _, o := range insert.Objects {
+		counted[o.Name] = state.Entry{Identity: state.Identify(o), Counts: prepared.Source[o.Name]}
+	}
+	return prepared.Write, t.States.PutCounted(ctx, insert.Batch, counted)
 }
 
 // progressOf returns what is known to have been inserted for a plan, given the table's files now.
@@ -146,45 +206,6 @@ func (t *transaction) progressOf(fingerprint Fingerprint, tableFiles string) sta
 		}
 	}
 	return state.Progress{Plan: fingerprint.id(), TableFiles: tableFiles, Clean: fingerprint.Accounted && tableFiles == fingerprint.TableFiles}
-}
-
-// checkNotRewritten lets an object grow, but not lose or change a line that the table holds.
-func (t *transaction) checkNotRewritten(ctx context.Context, batch engine.Batch) error {
-	orphans, err := t.Engine.CountOrphans(ctx, batch)
-	if err != nil || len(orphans) == 0 {
-		return err
-	}
-	if err := t.Confirm(ctx); err != nil {
-		return err
-	}
-	ledger, err := t.Ledger(ctx)
-	if err != nil {
-		return err
-	}
-	halves, err := t.takeHalfRows(ctx, batch, orphans, ledger)
-	switch {
-	case err != nil:
-		return err
-	case len(orphans) > 0:
-		return fault.New(fault.Mismatch, "%s", t.describeOrphans(orphans))
-	}
-	if err := t.recordHalfRows(ctx, halves, ledger); err != nil {
-		return err
-	}
-	return fault.New(fault.Stale, "%s was read in the middle of a line that has since been finished: run again", halves[0].object)
-}
-
-func (d *Dataset) describeOrphans(orphans engine.ObjectCounts) string {
-	var objects []string
-	for _, name := range slices.Sorted(maps.Keys(orphans)) {
-		objects = append(objects, fmt.Sprintf("%s (%s)", name, english.Plural(int(orphans[name].Rows), "row", "")))
-	}
-	cause := "the object was rewritten, or was read in the middle of a line"
-	if d.Lines == nil {
-		cause = "some of the source's files were removed or rewritten"
-	}
-	return fmt.Sprintf("the table holds rows that the source does not, so %s, or the rows were doubled: %s; %s",
-		cause, fault.List(objects), d.repairAdvice())
 }
 
 // blame turns the failure to read a batch into Stale if one of its objects has since changed or gone.

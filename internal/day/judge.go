@@ -24,7 +24,7 @@ type evidence struct {
 	held   engine.ObjectCounts      // The table.
 	adopt  bool                     // Nothing is known of the table's past.
 
-	countedFirst []string // The objects in read that were counted before their insert.
+	countedFirst []string // The objects in read that were counted before or during their insert.
 }
 
 // forgetVanished leaves out the objects that went between their count and their insert, as if they had never been listed.

@@ -18,6 +18,8 @@ type Part struct {
 	Carried bool `json:"carried,omitempty"`
 	// Shards means that the engine can divide the part even when it is one object.
 	Shards bool `json:"shards,omitempty"`
+	// Spread means that the part is one of several that can be parsed at once, and then be inserted together.
+	Spread bool `json:"spread,omitempty"`
 }
 
 // maxShardDepth allows 256 shards.
@@ -55,7 +57,9 @@ func (t *transaction) addParts(ctx context.Context, plan *Plan, objects []source
 			return err
 		}
 	}
-	for _, batch := range t.cut(objects) {
+	batches := t.cut(objects)
+	part.Spread = t.Drafter != nil && len(batches) > 1 && !part.Known && !part.Carried
+	for _, batch := range batches {
 		batch.Carried = part.Carried
 		if part.Span, err = t.States.PutBatch(ctx, batch); err != nil {
 			return err
@@ -77,14 +81,34 @@ func (t *transaction) addParts(ctx context.Context, plan *Plan, objects []source
 // cut divides objects, in order, into batches within the engine's limits.
 func (t *transaction) cut(objects []source.Object) []engine.Batch {
 	limits := t.Engine.Limits()
-	limits.Bytes = cmp.Or(int64(t.Config.BatchSize), limits.Bytes)
+	even := limits.Weight != nil && t.Config.BatchSize == 0
+	if !even {
+		limits.Bytes, limits.Weight = cmp.Or(int64(t.Config.BatchSize), limits.Bytes), func(o source.Object) int64 { return o.Size }
+	}
+	left := weigh(objects, limits)
+	if limits.Batches > 0 {
+		limits.Bytes = max(limits.Bytes, divideUp(left, int64(limits.Batches)))
+	}
+	most := limits.Bytes
 	var batches []engine.Batch
 	for len(objects) > 0 {
+		if even && left > 0 { // So that the last batch is no small remainder.
+			limits.Bytes = divideUp(left, divideUp(left, most))
+		}
 		n := fitting(objects, limits)
 		batches = append(batches, engine.NewBatch(t.Day, objects[:n]))
-		objects = objects[n:]
+		objects, left = objects[n:], left-weigh(objects[:n], limits)
 	}
 	return batches
+}
+
+func divideUp(n, by int64) int64 { return (n + by - 1) / by }
+
+func weigh(objects []source.Object, limits engine.Limits) (weight int64) {
+	for _, o := range objects {
+		weight += limits.Weight(o)
+	}
+	return weight
 }
 
 // fitting returns how many of the first objects make one batch, which is at least one.
@@ -92,7 +116,7 @@ func fitting(objects []source.Object, limits engine.Limits) int {
 	var size int64
 	partitions := map[string]bool{}
 	for n, o := range objects {
-		size += o.Size
+		size += limits.Weight(o)
 		if limits.Partitions > 0 {
 			partitions[limits.PartitionOf(o.Name)] = true
 		}

@@ -116,7 +116,7 @@ func (t *transaction) plan(ctx context.Context, options Options) (Plan, error) {
 	if err := t.checkOnlyGrown(ctx, slices.Concat(fresh, known), ledger, held); err != nil {
 		return Plan{}, err
 	}
-	if err := t.afford(ctx, t.priceLeft(ctx, fresh, freshPasses).Plus(t.priceLeft(ctx, known, knownPasses))); err != nil {
+	if err := t.afford(ctx, t.priceLeft(ctx, fresh, t.freshPasses()).Plus(t.priceLeft(ctx, known, t.knownPasses()))); err != nil {
 		return Plan{}, err
 	}
 

@@ -55,7 +55,7 @@ func (t *transaction) planStaging(ctx context.Context, seen listing, held engine
 	for _, name := range carry {
 		carried = append(carried, state.Identity{Name: name}.Object())
 	}
-	estimate := t.priceLeft(ctx, read, freshPasses)
+	estimate := t.priceLeft(ctx, read, t.freshPasses())
 	if len(carried) > 0 {
 		estimate = estimate.Plus(t.price(store.SizeOf(seen.files)))
 	}

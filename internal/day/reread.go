@@ -5,14 +5,13 @@ import (
 	"math"
 
 	"github.com/daybook/daybook/internal/fault"
-	"github.com/daybook/daybook/internal/store"
 )
 
 // reread returns the names of the CSV and TSV objects that do not read as the ledger says. Where their records end
 // depends on quote and header, and an earlier daybook joined rows at any open quote. Athena never joins lines.
 func (c *RetentionCheck) reread(ctx context.Context) (map[string]bool, error) {
 	t := c.tx
-	if t.Lines == nil || !t.Lines.Format.IsCSV() || store.IsS3(t.Config.Warehouse) {
+	if t.Lines == nil || !t.Lines.Format.IsCSV() || t.Drafter == nil {
 		return nil, nil
 	}
 	names := map[string]bool{}

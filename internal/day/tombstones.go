@@ -28,40 +28,40 @@ func (t *transaction) countTable(ctx context.Context, files []store.Object, dept
 }
 
 // stageTombstones makes the deleted rows of the batch's objects part of its joins.
-func (t *transaction) stageTombstones(ctx context.Context, batch *engine.Batch) (release func(), err error) {
+func (t *transaction) stageTombstones(ctx context.Context, batch *engine.Batch) error {
 	tombstones, err := t.Tombstones(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	return t.stageAsPresent(ctx, batch, tombstones)
 }
 
 // stageAsPresent makes the batch's joins take its share of the rows for present, so that no insert adds them.
-func (t *transaction) stageAsPresent(ctx context.Context, batch *engine.Batch, present engine.Tombstones) (release func(), err error) {
-	own := engine.Tombstones{}
+func (t *transaction) stageAsPresent(ctx context.Context, batch *engine.Batch, present engine.Tombstones) (err error) {
+	batch.Deleted = engine.Tombstones{}
 	for _, o := range batch.Objects {
 		if rows, ok := present[o.Name]; ok {
-			own[o.Name] = rows
+			batch.Deleted[o.Name] = rows
 		}
 	}
-	if len(own) == 0 {
-		return func() {}, nil
+	stager, inSQL := t.Engine.(engine.TombstoneStager)
+	if len(batch.Deleted) == 0 || !inSQL {
+		return nil
 	}
 	if batch.Workspace == "" {
 		if batch.Workspace, err = t.workspace(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	batch.Tombstones, release, err = t.Engine.(engine.TombstoneStager).StageTombstones(ctx, batch.Workspace, own)
-	return release, err
+	// What Athena stages goes with the workspace, and needs no release.
+	batch.Tombstones, _, err = stager.StageTombstones(ctx, batch.Workspace, batch.Deleted)
+	return err
 }
 
 func (t *transaction) countOrphans(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
-	release, err := t.stageTombstones(ctx, &batch)
-	if err != nil {
+	if err := t.stageTombstones(ctx, &batch); err != nil {
 		return nil, err
 	}
-	defer release()
 	return t.Engine.CountOrphans(ctx, batch)
 }
 

@@ -69,7 +69,7 @@ func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts
 	return t.conclude(ctx, fingerprint, parts, files, e)
 }
 
-// readParts counts the parts' objects, unless the plan has, and returns the names of those that were carried instead.
+// readParts counts the parts' objects, unless the plan or the insert has, and returns the names of those that were carried instead.
 func (t *transaction) readParts(ctx context.Context, parts []Part, e *evidence) (carried []string, err error) {
 	for _, part := range parts {
 		batch, err := t.States.Batch(ctx, t.Day, part.Span)
@@ -149,6 +149,7 @@ func (t *transaction) issueReceipt(ctx context.Context, issued *state.Receipt, l
 	}
 	t.State.Receipt = issued
 	t.State.Progress, t.State.LastSwap, t.State.Problem, t.State.HalfRows = nil, nil, nil, nil
+	t.State.Workspace = ""
 	// On an error the new ledger stays: a save whose reply was lost may have been stored.
 	if err := t.Save(ctx); err != nil {
 		return err

@@ -3,6 +3,7 @@ package day
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/store"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 
 // workspace returns the one that the state names, and first saves a new one if it names none. It is "" if the engine needs none.
 func (t *transaction) workspace(ctx context.Context) (engine.Workspace, error) {
-	if _, needed := t.Engine.(engine.WorkspaceUser); !needed || t.State.Workspace != "" {
+	if len(t.Workspaces) == 0 || t.State.Workspace != "" {
 		return t.State.Workspace, nil
 	}
 	t.State.Workspace = engine.NewWorkspace(t.Day)
@@ -39,14 +41,17 @@ func (t *transaction) stageShared(ctx context.Context, batch *engine.Batch) (err
 // withStaged stages the batch and calls read with it.
 // A transaction that may not save the state uses a workspace of its own, and removes it afterwards.
 func (t *transaction) withStaged(ctx context.Context, batch engine.Batch, read func(engine.Batch) error) (err error) {
-	if user, ok := t.Engine.(engine.WorkspaceUser); ok && !t.limited {
+	switch user, needed := t.Engine.(engine.WorkspaceUser); {
+	case needed && t.limited:
+		err = t.stageShared(ctx, &batch)
+	case needed:
 		batch.Workspace = engine.NewPrivateWorkspace(t.Day)
 		defer func() {
-			err = cmp.Or(err, cleanupError(user.RemoveWorkspace(context.WithoutCancel(ctx), batch.Workspace)))
+			err = cmp.Or(err, t.cleanupError(user.RemoveWorkspace(context.WithoutCancel(ctx), batch.Workspace)))
 		}()
 		err = t.Engine.Stage(ctx, batch)
-	} else {
-		err = t.stageShared(ctx, &batch)
+	default:
+		err = t.Engine.Stage(ctx, batch)
 	}
 	if err != nil {
 		return err
@@ -69,27 +74,41 @@ func (t *transaction) releaseWorkspace(ctx context.Context) error {
 // removeEndedWorkspaces covers every day of the dataset, so that any run cleans up after any crash.
 // It returns what it failed to remove by day, since that is for the day's own run to report. A later call tries again.
 func (d *Dataset) removeEndedWorkspaces(ctx context.Context) (failures map[calendar.Day]error, _ error) {
-	user, ok := d.Engine.(engine.WorkspaceUser)
-	if !ok {
-		return nil, nil
-	}
-	// Listed before any state is read: a workspace is in its state file before anything of it exists.
-	workspaces, err := user.Workspaces(ctx)
-	if err != nil {
-		return nil, cleanupError(err)
-	}
 	failures = map[calendar.Day]error{}
-	for _, workspace := range workspaces {
-		if info, _ := workspace.Info(); d.hasEnded(ctx, workspace) {
-			failures[info.Day] = cmp.Or(failures[info.Day], cleanupError(user.RemoveWorkspace(ctx, workspace)))
+	for _, keeper := range d.Workspaces {
+		// Listed before any state is read: a workspace is in its state file before anything of it exists.
+		workspaces, err := keeper.Workspaces(ctx)
+		if err != nil {
+			return nil, d.cleanupError(err)
+		}
+		for _, workspace := range workspaces {
+			if info, _ := workspace.Info(); d.hasEnded(ctx, workspace) {
+				failures[info.Day] = cmp.Or(failures[info.Day], d.cleanupError(keeper.RemoveWorkspace(ctx, workspace)))
+			}
 		}
 	}
 	return failures, ctx.Err()
 }
 
-func cleanupError(err error) error {
-	if err == nil {
+// removeLostDrafts is for a step that may have written on after its workspace was removed, as one that was
+// frozen does. What it fails to remove, the dataset's next run will.
+func (t *transaction) removeLostDrafts(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // A stopping worker waits little longer.
+	defer cancel()
+	if t.Drafter != nil && t.State.Workspace != "" && t.hasEnded(ctx, t.State.Workspace) {
+		_, _ = t.removeEndedWorkspaces(ctx)
+	}
+}
+
+func (d *Dataset) cleanupError(err error) error {
+	switch {
+	case err == nil:
 		return nil
+	case !store.IsS3(d.Config.Warehouse):
+		return fmt.Errorf("removing the drafts of table files: %w", err)
+	case d.Drafter != nil:
+		return fault.New(fault.Classify(err), "removing the drafts of table files: %w; "+
+			"give the role all of deploy/iam/local.json, in a warehouse bucket without Object Lock or MFA delete, and run again", err)
 	}
 	return fault.New(fault.Classify(err), "removing the temporary tables and copies through which Athena read raw logs: %w; "+
 		"give the role all of deploy/iam/compact.json, and run again", err)
@@ -110,7 +129,7 @@ func (d *Dataset) hasEnded(ctx context.Context, workspace engine.Workspace) bool
 		return false
 	case stored.Workspace != workspace:
 		return true
-	case stored.Intent.MayRun() || time.Since(info.Made) < sharedLifetime:
+	case stored.Intent.NeedsWorkspace() || time.Since(info.Made) < sharedLifetime:
 		return false
 	}
 	stored.Workspace = ""

@@ -33,9 +33,9 @@ func call(hook func() error) error {
 	return hook()
 }
 
-func (m meddler) PrepareInsert(ctx context.Context, insert engine.Insert) (table.Write, func(), error) {
-	write, release, err := m.Engine.PrepareInsert(ctx, insert)
-	return write, release, errors.Join(err, call(m.afterPrepare))
+func (m meddler) PrepareInsert(ctx context.Context, insert engine.Insert) (engine.Prepared, error) {
+	prepared, err := m.Engine.PrepareInsert(ctx, insert)
+	return prepared, errors.Join(err, call(m.afterPrepare))
 }
 
 func (m meddler) CountSource(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
@@ -139,14 +139,15 @@ func TestDeadWritersIntentIsFinishedByTheNextRun(t *testing.T) {
 
 func TestOldIntentIsNotSentAgain(t *testing.T) {
 	b := newBed(t)
-	if b.Rig == nil {
+	if b.Dataset.Drafter != nil {
 		t.Skip("only Athena's writes rest on a token")
 	}
 	b.Put(Key(1), Lines(1, 40))
 	wantComplete(t, b.Run(), 40, 40)
 	// What a crash leaves once Athena has forgotten the token of a query that did run.
-	write, _, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: b.Staged(), Fresh: true})
+	prepared, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: b.Staged(), Fresh: true})
 	Must(t, err)
+	write := prepared.Write
 	stored, err := b.Dataset.States.Load(t.Context(), Day)
 	Must(t, err)
 	stored.Intent = &state.Intent{At: time.Now().AddDate(0, 0, -1), Write: write}

@@ -168,7 +168,7 @@ func (t *trial) checkRead(ctx context.Context) (string, error) {
 	}
 	return fmt.Sprintf("read %d rows of %s in %s (objects: %d in place, %d copied); it scanned %s and cost %s",
 		read.Total().Rows, day.Day, took, len(batch.Objects)-copies, copies,
-		cost.FormatBytes(spent.BytesScanned), spent.Dollars+cost.OfCopies(copies)), nil
+		cost.FormatBytes(spent.BytesScanned), spent.Dollars+cost.Puts(copies).Dollars), nil
 }
 
 // checkNoneSkipped opens the objects in which Athena saw no row.

@@ -26,12 +26,11 @@ func (t *trial) insert(ctx context.Context, into engine.Engine, batch engine.Bat
 	if err := into.Stage(ctx, batch); err != nil {
 		return err
 	}
-	prepared, release, err := into.PrepareInsert(ctx, engine.Insert{Batch: batch, HasFiles: true})
+	prepared, err := into.PrepareInsert(ctx, engine.Insert{Batch: batch, HasFiles: true})
 	if err != nil {
 		return err
 	}
-	defer release()
-	write, runner := prepared.(engine.Query), t.plain.engine
+	write, runner := prepared.Write.(engine.Query), t.plain.engine
 	t.running = &write
 	if write, err = runner.Begin(ctx, write); err != nil {
 		if _, refused := errors.AsType[*engine.Refused](err); refused {

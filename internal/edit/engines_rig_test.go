@@ -4,4 +4,4 @@ package edit_test
 
 import "github.com/daybook/daybook/test/testbed"
 
-var newBed testbed.Maker = testbed.Athena
+var newBed testbed.Maker = testbed.OnRig

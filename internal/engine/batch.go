@@ -10,7 +10,11 @@ import (
 
 // Limits bound a batch. A single larger object is a batch of its own.
 type Limits struct {
-	Bytes   int64
+	Bytes int64
+	// Weight, if it is not nil, is what an object counts for in Bytes. Batches are then cut to about the same weight.
+	Weight func(source.Object) int64
+	// Batches, if it is not 0, is about the most that a day is cut into. Past that, Bytes gives way.
+	Batches int
 	Objects int
 	// Partitions is the most that one batch may write to, as PartitionOf names them. 0 is no limit.
 	Partitions  int
@@ -25,11 +29,12 @@ type Batch struct {
 	ID      string          // A digest of the objects, so a batch never changes.
 	Objects []source.Object // Sorted by name.
 	Shard   Shard           // Which of their rows an insert takes. Counts always take all.
-	// Workspace is where a WorkspaceUser stages it. It is "" in a batch that is only explained.
+	// Workspace is where a WorkspaceUser stages it, and a Drafter writes its rows. It is "" in a batch that is only explained.
 	Workspace Workspace
 	// Carried means that the rows come from the day itself, since the objects cannot be read. Only a staging target takes it.
 	Carried bool
-	// Tombstones selects the objects' deleted rows, which a join must take for present. TombstoneStager makes it.
+	// Deleted are the objects' deleted rows, which a join must take for present. Tombstones is a TombstoneStager's SELECT of them.
+	Deleted    Tombstones
 	Tombstones string
 	Cleared    []string // Columns that an insert leaves NULL.
 }

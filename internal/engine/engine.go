@@ -9,6 +9,7 @@ import (
 	"errors"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/table"
 )
 
@@ -27,11 +28,28 @@ type Loader interface {
 	Stage(ctx context.Context, batch Batch) error
 
 	// PrepareInsert returns the write that would add the staged batch's missing rows.
-	// The caller calls release when it has finished or given up the write.
-	PrepareInsert(ctx context.Context, insert Insert) (write table.Write, release func(), err error)
+	PrepareInsert(ctx context.Context, insert Insert) (Prepared, error)
 
-	// Explain returns the SQL that would insert and verify, and touches nothing.
+	// Explain returns the SQL, if any, that would insert and verify. It touches nothing.
 	Explain(ctx context.Context, insert Insert) ([]string, error)
+}
+
+// Prepared is an insert that nothing has begun to carry out.
+type Prepared struct {
+	Write table.Write
+	// Source is what CountSource would return, if the engine has just read the objects itself. Otherwise it is nil.
+	Source ObjectCounts
+}
+
+// Drafter is an Engine that reads the objects itself. PrepareInsert leaves a draft in the batch's workspace: finished
+// files that no reader sees. So batches can be parsed on many workers at once, and then be published by one write.
+type Drafter interface {
+	// FindDraft returns a new commit of the files that an earlier PrepareInsert wrote, if they still exist and are
+	// what it would write now. Otherwise it returns nil. It reads no raw object.
+	FindDraft(ctx context.Context, insert Insert) (*table.Commit, error)
+
+	// Price returns about what it costs in requests to read so many objects, and to write and count so many bytes of the table.
+	Price(objects int, tableBytes int64) cost.Cost
 }
 
 // Counter counts both sides of the proof, by raw object.
@@ -55,7 +73,7 @@ type Rebuilder interface {
 	PrepareSwap(ctx context.Context, day calendar.Day, id string, rows int64) (table.Write, error)
 }
 
-// TombstoneStager is an Engine whose queries can leave out deleted rows.
+// TombstoneStager lets queries name deleted rows. An Engine that is one needs Batch.Tombstones.
 type TombstoneStager interface {
 	// StageTombstones returns a SELECT of the rows' lines, which is good until release is called.
 	StageTombstones(ctx context.Context, workspace Workspace, tombstones Tombstones) (lines string, release func(), err error)

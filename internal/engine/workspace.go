@@ -10,7 +10,8 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 )
 
-// Workspace names the temporary tables and files through which queries read some raw objects of one day.
+// Workspace names what is temporary in the work on one day: the tables and files through which Athena reads
+// raw objects, and the local engine's drafts.
 // An id is never used twice, and says its day and its age.
 //
 // The runs and edits of a day share the one that its state file names, so that a retry finds what was staged.
@@ -56,16 +57,21 @@ func (w Workspace) Info() (WorkspaceInfo, bool) {
 	return WorkspaceInfo{Day: calendar.Of(day), Made: made, Private: parts[3] == "p"}, dayErr == nil && madeErr == nil
 }
 
-// WorkspaceUser is an Engine whose Stage fills the batch's workspace.
-type WorkspaceUser interface {
-	// CheckWorkgroup fails if a write would be refused, so that nothing is copied or scanned for it.
-	CheckWorkgroup(ctx context.Context) error
-
+// WorkspaceKeeper finds and removes what one engine has put in workspaces.
+type WorkspaceKeeper interface {
 	// Workspaces returns those of the dataset of which anything exists.
 	Workspaces(ctx context.Context) ([]Workspace, error)
 
 	// RemoveWorkspace removes its tables and files for good. After a crash, Workspaces still returns it.
 	RemoveWorkspace(ctx context.Context, workspace Workspace) error
+}
+
+// WorkspaceUser is an Engine whose Stage fills the batch's workspace.
+type WorkspaceUser interface {
+	WorkspaceKeeper
+
+	// CheckWorkgroup fails if a write would be refused, so that nothing is copied or scanned for it.
+	CheckWorkgroup(ctx context.Context) error
 
 	// Copies returns how many of the batch's objects Stage would copy. It writes nothing.
 	Copies(ctx context.Context, batch Batch) (int, error)

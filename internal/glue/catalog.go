@@ -103,6 +103,8 @@ func (c *Catalog) EnsureTable(ctx context.Context, database string, want *types.
 func (c *Catalog) Update(ctx context.Context, t *types.Table) error {
 	_, err := c.glue.UpdateTable(ctx, &glue.UpdateTableInput{
 		CatalogId: c.id, DatabaseName: t.DatabaseName, VersionId: t.VersionId,
+		// Glue limits a table's archived versions, and an Iceberg table gets a new one at each commit.
+		SkipArchive: new(t.Parameters["metadata_location"] != ""),
 		TableInput: &types.TableInput{
 			Name: t.Name, Description: t.Description, Owner: t.Owner, TableType: t.TableType, Retention: t.Retention,
 			Parameters: t.Parameters, PartitionKeys: t.PartitionKeys, StorageDescriptor: t.StorageDescriptor,

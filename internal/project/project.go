@@ -16,6 +16,7 @@ import (
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/gluedb"
 	"github.com/daybook/daybook/internal/table/warehouse"
 )
@@ -61,7 +62,7 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	}
 	var session aws.Config
 	var err error
-	if store.IsS3(settings.Source) || p.Config.Engine == config.Athena {
+	if store.IsS3(settings.Source) || store.IsS3(settings.Warehouse) {
 		if session, err = awsconfig.Load(ctx, settings.AWS); err != nil {
 			return nil, err
 		}
@@ -84,18 +85,27 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	}
 	d := &day.Dataset{Config: settings, Source: lines, Lines: lines}
 	d.States, d.Definition = state.NewStore(root, settings.Name), &described.Spec.Table
-	if p.Config.Engine == config.Athena {
+	var own table.Dataset
+	if store.IsS3(settings.Warehouse) {
 		db := gluedb.New(session, settings.AWS.CatalogID, p.Config.Database, root)
 		tables := warehouse.InGlue(db, described.Spec)
-		own := tables.Dataset(described.Spec)
-		loader := athena.New(described, db, own)
-		d.Catalog, d.Table, d.Engine, d.Runner = tables, own, loader, loader
+		own = tables.Dataset(described.Spec)
+		// Whichever engine loads, Athena edits, and finishes a query that a run stored before the engine changed.
+		onAthena := athena.New(described, db, own)
+		d.Catalog, d.Engine, d.Editor, d.Runner = tables, onAthena, onAthena, onAthena
+		d.Workspaces = append(d.Workspaces, onAthena)
+	} else {
+		tables := warehouse.InFolder(root)
+		own = tables.Dataset(described.Spec)
+		d.Catalog, d.Editor = tables, local.NewEditor(root, p.Config.Database, nil)
+	}
+	inProcess := local.New(described, root, own)
+	d.Table, d.Workspaces = own, append(d.Workspaces, inProcess)
+	if p.Config.Engine == config.Athena {
 		return d, nil
 	}
-	tables := warehouse.InFolder(root)
-	own := tables.Dataset(described.Spec)
-	d.Catalog, d.Table, d.Engine = tables, own, local.New(described, root, own)
-	return d, nil
+	d.Engine, d.Drafter = inProcess, inProcess
+	return d, lines.KeepSamples()
 }
 
 // DatasetAs returns a dataset with a plain or a transactional table, whatever the config says, for a conversion.

@@ -25,7 +25,7 @@ type Warehouse struct {
 	engine.Editor
 	Tables warehouse.Warehouse
 	Store  store.Store
-	Runner engine.Runner // Nil on the local engine.
+	Runner engine.Runner // Nil for a folder.
 
 	config *config.Config
 }
@@ -50,13 +50,13 @@ func (w Warehouse) Query(ctx context.Context, statement string, sink engine.Sink
 	}
 	slices.Sort(names)
 	cause, tables := unknownTable.FindString(err.Error()), strings.Join(slices.Compact(names), ", ")
-	if w.config.Engine == config.Athena {
+	if w.Runner != nil {
 		tables += "; a dataset has none before its first run"
 	}
 	return fault.New(fault.Classify(err), "%s: daybook's tables are %s", cause, tables)
 }
 
-// Warehouse returns the config's warehouse. On Athena it has the location and the settings of
+// Warehouse returns the config's warehouse. In S3 it has the location and the settings of
 // the named dataset; with "", of the only dataset, or else the config's own.
 func (p *Project) Warehouse(ctx context.Context, dataset string) (Warehouse, error) {
 	if names := p.Config.Names(); dataset == "" && len(names) == 1 {
@@ -74,7 +74,7 @@ func (p *Project) Warehouse(ctx context.Context, dataset string) (Warehouse, err
 		}
 		account, url = settings.AWS, settings.Warehouse
 	}
-	if p.Config.Engine == config.Local {
+	if !store.IsS3(url) {
 		return p.folderWarehouse(store.NewFolder(url))
 	}
 	session, err := awsconfig.Load(ctx, account)

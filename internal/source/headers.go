@@ -39,7 +39,7 @@ func (s *Source) header(ctx context.Context, o Object) (h *format.Header, err er
 	if s.Format.Parquet {
 		return s.parquetHeader(ctx, o)
 	}
-	err = s.open(ctx, o, func(body io.Reader) (err error) {
+	err = s.open(ctx, o, s.asItIs, func(body io.Reader) (err error) {
 		h, err = s.Format.ReadHeader(body)
 		return err
 	})

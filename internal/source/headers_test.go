@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -51,15 +52,14 @@ func TestAParquetSchemaCostsOnlyTheFooter(t *testing.T) {
 		for i := range columns {
 			columns[i] = schema.Column{Name: fmt.Sprint(strings.Repeat("c", 100), i), Type: schema.String}
 		}
-		w, err := parquet.Create(raw.URL("file"), columns)
-		require.NoError(t, err)
+		var rows [][]format.Value
 		for range 200_000 / width {
 			for i := range row {
 				row[i].Text = []byte(rand.Text())
 			}
-			w.Append(row)
+			rows = append(rows, slices.Clone(row))
 		}
-		require.NoError(t, w.Close())
+		require.NoError(t, parquet.WriteFile(raw.URL("file"), columns, nil, slices.Values(rows)))
 		info, err := os.Stat(raw.URL("file"))
 		require.NoError(t, err)
 

@@ -37,6 +37,7 @@ type Source struct {
 	filter  filter
 	peeks   *lru.Cache[peekKey, peek]
 	headers *lru.Cache[peekKey, *format.Header]
+	samples *lru.Cache[peekKey, []byte] // Nil unless KeepSamples was called.
 }
 
 // Object is a raw log.
@@ -96,9 +97,14 @@ func (s *Source) Records(ctx context.Context, o Object, each func(format.Record)
 }
 
 // Scan is Records, and also returns how many lines format.Format.Scan skipped.
+// An object in S3 that is no longer as it was listed is Stale.
 func (s *Source) Scan(ctx context.Context, o Object, each func(format.Record) error) (skipped int64, _ error) {
+	return s.scan(ctx, o, s.asListed, each)
+}
+
+func (s *Source) scan(ctx context.Context, o Object, get opener, each func(format.Record) error) (skipped int64, _ error) {
 	var own error
-	err := s.open(ctx, o, func(body io.Reader) (err error) {
+	err := s.open(ctx, o, get, func(body io.Reader) (err error) {
 		n := 0
 		skipped, err = cmp.Or(s.Format, anyLines).Scan(body, func(record format.Record) error {
 			if n%linesPerCancelCheck == 0 {
@@ -116,11 +122,11 @@ func (s *Source) Scan(ctx context.Context, o Object, each func(format.Record) er
 }
 
 // open calls read with the object's bytes, and says of an error whether it is the store's or the file's.
-func (s *Source) open(ctx context.Context, o Object, read func(io.Reader) error) error {
+func (s *Source) open(ctx context.Context, o Object, get opener, read func(io.Reader) error) error {
 	if o.Archived {
 		return store.Archived(s.shown(o.Key))
 	}
-	body, err := s.store.Open(ctx, o.Key)
+	body, err := get(ctx, o)
 	if err != nil {
 		return s.unreadable(o.Key, err)
 	}
@@ -140,7 +146,7 @@ var errEnough = errors.New("enough records")
 
 // recordsWhile gives records to more until it returns false.
 func (s *Source) recordsWhile(ctx context.Context, o Object, more func(format.Record) bool) error {
-	err := s.Records(ctx, o, func(record format.Record) error {
+	_, err := s.scan(ctx, o, s.asSample, func(record format.Record) error {
 		if !more(record) {
 			return errEnough
 		}

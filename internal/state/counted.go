@@ -7,7 +7,7 @@ import (
 	"github.com/daybook/daybook/internal/state/versioned"
 )
 
-// countedBatch is the source's side of the proof for a batch, counted before its insert.
+// countedBatch is the source's side of the proof for a batch, counted before or during its insert.
 type countedBatch struct {
 	versioned.Header
 	// Workspace ties the counts to one run, and so to one config.

@@ -81,3 +81,12 @@ func (i *Intent) MayRun() bool {
 	_, isQuery := i.Write.(engine.Query)
 	return isQuery && time.Since(i.LastSent()) <= intentLifetime+sendWindow
 }
+
+// NeedsWorkspace reports whether the intent's write may still read the day's workspace. It is false for nil.
+func (i *Intent) NeedsWorkspace() bool {
+	if i == nil {
+		return false
+	}
+	_, movesFiles := i.Write.(table.Commit)
+	return movesFiles || i.MayRun()
+}

@@ -35,7 +35,7 @@ type State struct {
 	HalfRows map[string]int64 `json:"half_rows,omitempty"`
 	// Applied are the recent statements that have taken effect, by id, so that a retry does not apply one again.
 	Applied map[string]Effect `json:"applied,omitempty"`
-	// Workspace holds what Athena's queries of the day read. It is removed once the state no longer names it.
+	// Workspace holds what Athena's queries of the day read, and the local engine's drafts. It is removed once the state no longer names it.
 	Workspace engine.Workspace `json:"workspace,omitempty"`
 	// LastSwap is the Progress of the latest rebuild that became the day and has no receipt yet.
 	// It is kept apart, since a rival rebuild replaces Progress with its own.

@@ -16,7 +16,7 @@ import (
 // It has all that finishing a stored write can take, since any transaction may find one.
 type Lock struct {
 	States  *Store
-	Runner  engine.Runner // Nil on the local engine.
+	Runner  engine.Runner // Nil for a warehouse folder.
 	Catalog table.Catalog // Opens the table of a statement. Nil for a user's own tables, which take none.
 	Table   table.Daily   // Nil unless the table is a dataset's.
 
@@ -126,7 +126,7 @@ func (tx *Tx) Prepay(ctx context.Context, estimate cost.Cost) error {
 }
 
 // UnlessOvertaken returns a Contended error in place of a failure if another transaction has saved since this one was
-// opened. That one may have removed the workspace that this one's queries were reading.
+// opened. That one may have removed the workspace that this one was using.
 func (tx *Tx) UnlessOvertaken(ctx context.Context, failure error) error {
 	if failure == nil || tx.State.Workspace == "" {
 		return failure

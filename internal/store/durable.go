@@ -3,10 +3,13 @@ package store
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // SyncDir makes the creations, renames and removals in a folder survive a power cut.
@@ -49,14 +52,17 @@ func isDir(path string) bool {
 }
 
 // replaceFile writes beside path and renames, so that a crash leaves the old content or the new.
-func replaceFile(path string, data []byte) error {
+func replaceFile(path string, fill func(io.Writer) error) error {
 	dir := filepath.Dir(path)
 	temp := filepath.Join(dir, tempPrefix+rand.Text())
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	ahead := &syncingAhead{file: file}
+	ahead.syncs.SetLimit(1)
+	err = fill(ahead)
+	if err = errors.Join(err, ahead.syncs.Wait()); err == nil {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
@@ -70,4 +76,20 @@ func replaceFile(path string, data []byte) error {
 		return err
 	}
 	return SyncDir(dir)
+}
+
+// syncingAhead lets the disk work while a large file is being written, so that its last sync has little left to wait for.
+type syncingAhead struct {
+	file     *os.File
+	unsynced int
+	syncs    errgroup.Group
+}
+
+func (s *syncingAhead) Write(data []byte) (int, error) {
+	const bytesPerSync = 8 << 20
+	n, err := s.file.Write(data)
+	if s.unsynced += n; s.unsynced >= bytesPerSync && s.syncs.TryGo(s.file.Sync) {
+		s.unsynced = 0
+	}
+	return n, err
 }

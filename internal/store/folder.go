@@ -97,12 +97,20 @@ func (f *Folder) Get(ctx context.Context, key string) ([]byte, string, error) {
 
 // Put implements Store.
 func (f *Folder) Put(ctx context.Context, key string, data []byte) error {
+	return f.Upload(ctx, key, func(to io.Writer) error {
+		_, err := to.Write(data)
+		return err
+	})
+}
+
+// Upload implements Store.
+func (f *Folder) Upload(ctx context.Context, key string, fill func(io.Writer) error) error {
 	path, err := f.path(ctx, key)
 	if err != nil {
 		return err
 	}
 	if err = MkdirAll(filepath.Dir(path)); err == nil {
-		err = replaceFile(path, data)
+		err = replaceFile(path, fill)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
@@ -205,4 +213,18 @@ func (f *Folder) Tail(ctx context.Context, key string, n int64) (data []byte, er
 		return nil, err
 	}
 	return io.ReadAll(io.LimitReader(file, n))
+}
+
+// Range implements Store.
+func (f *Folder) Range(ctx context.Context, key string, offset, n int64) (data []byte, err error) {
+	body, err := f.Open(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, body.Close()) }()
+	data = make([]byte, n)
+	if _, err = body.(io.ReaderAt).ReadAt(data, offset); errors.Is(err, io.EOF) { // Open gives the file itself.
+		return nil, fmt.Errorf("%s: %w", f.URL(key), ErrShort)
+	}
+	return data, err
 }

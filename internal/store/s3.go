@@ -80,7 +80,7 @@ func (s *S3) URL(key string) string {
 
 // Open implements Store.
 func (s *S3) Open(ctx context.Context, key string) (io.ReadCloser, error) {
-	out, err := s.get(ctx, key)
+	out, err := s.get(ctx, key, s3.GetObjectInput{})
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (s *S3) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 
 // Get implements Store.
 func (s *S3) Get(ctx context.Context, key string) ([]byte, string, error) {
-	out, err := s.get(ctx, key)
+	out, err := s.get(ctx, key, s3.GetObjectInput{})
 	if err != nil {
 		return nil, "", err
 	}
@@ -100,8 +100,9 @@ func (s *S3) Get(ctx context.Context, key string) ([]byte, string, error) {
 	return data, etagVersion(out.ETag), nil
 }
 
-func (s *S3) get(ctx context.Context, key string) (*s3.GetObjectOutput, error) {
-	out, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: aws.String(s.root + key)})
+func (s *S3) get(ctx context.Context, key string, in s3.GetObjectInput, options ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
+	in.Bucket, in.Key = &s.bucket, aws.String(s.root+key)
+	out, err := s.client.GetObject(ctx, &in, options...)
 	switch {
 	case err == nil:
 		return out, nil
@@ -248,16 +249,12 @@ func (s *S3) Move(ctx context.Context, from, to string) error {
 
 // Tail implements Store.
 func (s *S3) Tail(ctx context.Context, key string, n int64) ([]byte, error) {
-	out, err := s.client.GetObject(ctx, &s3.GetObjectInput{
-		Bucket: &s.bucket, Key: aws.String(s.root + key), Range: aws.String(fmt.Sprintf("bytes=-%d", n)),
-	})
+	out, err := s.get(ctx, key, s3.GetObjectInput{Range: aws.String(fmt.Sprintf("bytes=-%d", n))})
 	switch {
-	case isMissingKey(err):
-		return nil, fmt.Errorf("%s: %w", s.URL(key), ErrNotFound)
 	case errorCode(err) == "InvalidRange": // An empty object has no last byte.
 		return nil, nil
 	case err != nil:
-		return nil, s.explain("read", key, err)
+		return nil, err
 	}
 	data, err := io.ReadAll(out.Body)
 	if err := errors.Join(err, out.Body.Close()); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/daybook/daybook/internal/fault"
 )
@@ -25,20 +26,29 @@ func (s *S3) Purge(ctx context.Context, prefix string, mustGo func(key string) b
 	return err
 }
 
-// abortUploads ends the multipart copies of dead processes. Their parts are billed, and no listing of objects shows them.
+// abortUploads ends the multipart uploads of dead processes. Their parts are billed, and no listing of objects shows them.
 func (s *S3) abortUploads(ctx context.Context, prefix string) error {
+	uploads, err := s.uploads(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	for _, upload := range uploads {
+		_, err := s.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &s.bucket, Key: upload.Key, UploadId: upload.UploadId})
+		if err != nil && errorCode(err) != "NoSuchUpload" {
+			return s.explain("abort an upload under", prefix, err)
+		}
+	}
+	return nil
+}
+
+func (s *S3) uploads(ctx context.Context, prefix string) (uploads []types.MultipartUpload, _ error) {
 	pages := s3.NewListMultipartUploadsPaginator(s.client, &s3.ListMultipartUploadsInput{Bucket: &s.bucket, Prefix: aws.String(s.root + prefix)})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return s.explain("list the uploads under", prefix, err)
+			return nil, s.explain("list the uploads under", prefix, err)
 		}
-		for _, upload := range page.Uploads {
-			_, err := s.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &s.bucket, Key: upload.Key, UploadId: upload.UploadId})
-			if err != nil && errorCode(err) != "NoSuchUpload" {
-				return s.explain("abort an upload under", prefix, err)
-			}
-		}
+		uploads = append(uploads, page.Uploads...)
 	}
-	return nil
+	return uploads, nil
 }

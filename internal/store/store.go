@@ -16,6 +16,8 @@ var (
 	ErrNotFound = errors.New("no such object")
 	// ErrChanged means that the object is not at the version that the caller named.
 	ErrChanged = errors.New("the object has changed")
+	// ErrShort means that the object ends before the bytes that were asked for.
+	ErrShort = errors.New("the object is shorter than was recorded")
 )
 
 // Object describes one stored object.
@@ -60,11 +62,17 @@ type Store interface {
 	// Tail returns the last n bytes of an object, or all of a shorter one, or ErrNotFound.
 	Tail(ctx context.Context, key string, n int64) ([]byte, error)
 
+	// Range returns exactly n bytes of an object, of which there must be some, or ErrNotFound or ErrShort.
+	Range(ctx context.Context, key string, offset, n int64) ([]byte, error)
+
 	// Get returns a small object and the version to give to Swap, or ErrNotFound.
 	Get(ctx context.Context, key string) (data []byte, version string, err error)
 
 	// Put stores an object durably. Readers see all of it or none.
 	Put(ctx context.Context, key string, data []byte) error
+
+	// Upload is Put for an object of any size, which fill writes. If fill fails, nothing is stored and its error is returned.
+	Upload(ctx context.Context, key string, fill func(io.Writer) error) error
 
 	// Swap is Put if the object is still at the version that Get or Swap returned, or is absent
 	// when version is "". Otherwise it returns ErrChanged. It is atomic across processes.

@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"os"
@@ -41,7 +42,7 @@ type Bed struct {
 	Dataset    *day.Dataset
 	Raw        store.Store
 	Warehouse  store.Store
-	Rig        *rig.Rig // Nil on the local engine.
+	Rig        *rig.Rig // Nil for a warehouse folder.
 
 	head string // The config up to the dataset's optional settings.
 }
@@ -62,9 +63,35 @@ func Local(t testing.TB, settings ...string) *Bed {
 // Athena makes a bed on the rig, and points this process's AWS settings at it.
 func Athena(t testing.TB, settings ...string) *Bed {
 	t.Helper()
+	return onRig(t, config.Athena, settings)
+}
+
+// LocalOnS3 is Athena with the local engine, so only statements and the test's own queries reach Trino.
+func LocalOnS3(t testing.TB, settings ...string) *Bed {
+	t.Helper()
+	return onRig(t, config.Local, settings)
+}
+
+// OnRig is Athena, or LocalOnS3 if RIG_ENGINE is local. It lets one suite run on both.
+func OnRig(t testing.TB, settings ...string) *Bed {
+	t.Helper()
+	return onRig(t, cmp.Or(os.Getenv("RIG_ENGINE"), config.Athena), settings)
+}
+
+// SwitchTo writes the config again with another engine.
+func (b *Bed) SwitchTo(engine string, settings ...string) {
+	b.T.Helper()
+	_, rest, _ := strings.Cut(b.head, "\n")
+	b.head = fmt.Sprintf("engine: %s\n%s", engine, rest)
+	b.Configure(settings...)
+}
+
+func onRig(t testing.TB, engine string, settings []string) *Bed {
+	t.Helper()
 	r := rig.Start(t)
 	r.Setenv(t)
-	b := &Bed{T: t, Rig: r, ConfigPath: filepath.Join(t.TempDir(), "daybook.yaml"), head: head("athena", r.URL("warehouse"), r.Database, r.URL("raw"))}
+	b := &Bed{T: t, Rig: r, ConfigPath: filepath.Join(t.TempDir(), "daybook.yaml")}
+	b.head = head(engine, r.URL("warehouse"), r.Database, r.URL("raw"))
 	b.Configure(settings...)
 	return b
 }

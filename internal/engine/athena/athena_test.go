@@ -145,8 +145,9 @@ func TestJoinAddsNothingWhenItsPartitionIsDroppedAtTheLastMoment(t *testing.T) {
 	b := Athena(t)
 	b.Put(Key(1), Lines(1, 20))
 	complete(b)
-	write, _, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: b.Staged(), HasFiles: true})
+	prepared, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: b.Staged(), HasFiles: true})
 	Must(t, err)
+	write := prepared.Write
 	dropPartition(b)
 	Must(t, b.CarryOut(t.Context(), write).Failure)
 	complete(b)

@@ -115,27 +115,27 @@ func (e *Engine) CountOrphans(ctx context.Context, batch engine.Batch) (engine.O
 }
 
 // PrepareInsert returns the statement under a new token.
-func (e *Engine) PrepareInsert(ctx context.Context, insert engine.Insert) (table.Write, func(), error) {
+func (e *Engine) PrepareInsert(ctx context.Context, insert engine.Insert) (engine.Prepared, error) {
 	if err := e.CheckWorkgroup(ctx); err != nil {
-		return nil, nil, err
+		return engine.Prepared{}, err
 	}
 	raw, err := e.describe(ctx, insert.Batch)
 	if err != nil {
-		return nil, nil, err
+		return engine.Prepared{}, err
 	}
 	partitions := make([][]string, len(raw.Partitions))
 	for i, values := range raw.Partitions {
 		partitions[i] = append([]string{string(raw.Day)}, values...)
 	}
 	if err := e.target.AddPartitions(ctx, partitions); err != nil {
-		return nil, nil, err
+		return engine.Prepared{}, err
 	}
 	statement := e.insertSQL(insert, raw.RawBatch)
 	if err := checkSize(raw.RawBatch, statement); err != nil {
-		return nil, nil, err
+		return engine.Prepared{}, err
 	}
 	query, err := e.NewQuery(ctx, statement)
-	return query, func() {}, err
+	return engine.Prepared{Write: query}, err
 }
 
 func (e *Engine) insertSQL(insert engine.Insert, batch sqlgen.RawBatch) string {

@@ -325,8 +325,9 @@ func TestADayThatTheFirstReleaseLeftHalfLoadedIsFinished(t *testing.T) {
 	b.Put(Key(1), Lines(1, 10))
 	Must(t, b.Dataset.Table.Ensure(t.Context(), Day))
 	batch := b.Staged()
-	write, _, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: batch, Fresh: true})
+	prepared, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: batch, Fresh: true})
 	Must(t, err)
+	write := prepared.Write
 	Must(t, b.CarryOut(t.Context(), write).Failure)
 	Must(t, b.Dataset.Engine.(engine.WorkspaceUser).RemoveWorkspace(t.Context(), batch.Workspace))
 	b.Put(Key(1), append(Lines(1, 10), Lines(2, 10)...))

@@ -87,7 +87,7 @@ func (e *Engine) rawTables(ctx context.Context) (map[engine.Workspace][]string, 
 	return tables, err
 }
 
-// Workspaces implements engine.WorkspaceUser.
+// Workspaces implements engine.WorkspaceKeeper.
 func (e *Engine) Workspaces(ctx context.Context) ([]engine.Workspace, error) {
 	tables, err := e.rawTables(ctx)
 	if err != nil {
@@ -110,7 +110,7 @@ func (e *Engine) Workspaces(ctx context.Context) ([]engine.Workspace, error) {
 	return slices.Compact(found), err
 }
 
-// RemoveWorkspace implements engine.WorkspaceUser. Dropping a table in Glue leaves the objects that it read.
+// RemoveWorkspace implements engine.WorkspaceKeeper. Dropping a table in Glue leaves the objects that it read.
 func (e *Engine) RemoveWorkspace(ctx context.Context, workspace engine.Workspace) error {
 	if _, valid := workspace.Info(); !valid && workspace != engine.Manifests {
 		return fault.New(fault.Failed, "%q is not the id of a workspace", workspace)

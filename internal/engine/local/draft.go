@@ -2,181 +2,150 @@ package local
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
-	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
-	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/state/versioned"
+	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 )
 
-// A draft is an edit while its files are being written.
+// A draft is the files that hold a batch's missing rows, before they are in the table.
 type draft struct {
-	*Editor
-	table.FileEdit
-	sql     sqlgen.DuckDBEdit
-	scratch *table.Scratch
-	db      *duckDB
+	versioned.Header
+	Files []draftFile `json:"files"`
 }
 
-// prepare lets fill write the draft's files, with a view of each table that text names.
-func (e *Editor) prepare(ctx context.Context, target schema.Table, text string, fill func(*draft) error) (table.Write, func(), error) {
-	target, err := e.tables.Open(target).Describe(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	scratch, err := table.NewScratch(ctx, e.warehouse)
-	if err != nil {
-		return nil, nil, err
-	}
-	d := &draft{Editor: e, FileEdit: table.FileEdit{ID: scratch.ID}, sql: sqlgen.DuckDBEdit{Table: target}, scratch: scratch}
-	cost.From(ctx).Spend(cost.Cost{Queries: 1})
-	err = e.withViews(ctx, forFiles, scratch.Dir, text, func(db *duckDB) error {
-		d.db = db
-		return fill(d)
-	})
-	var write table.Write
-	if err == nil {
-		write, err = e.tables.PrepareEdit(ctx, target, d.FileEdit)
-	}
-	if err != nil {
-		scratch.Release()
-		return nil, nil, err
-	}
-	return write, scratch.Release, nil
+type draftFile struct {
+	Key    string   `json:"key"`
+	Rows   int64    `json:"rows"`
+	Values []string `json:"partition,omitempty"` // Of the keys after the day.
 }
 
-// stage runs a statement that writes one file, and keeps the file if it has rows.
-func (d *draft) stage(ctx context.Context, file table.NewFile, statement func(path string) string) (path string, err error) {
-	file.Key = d.scratch.NewFile()
-	path = d.path(file.Key)
-	if file.Rows, err = d.db.exec(ctx, statement(path)); err != nil {
-		return "", err
-	}
-	if file.Rows > 0 {
-		d.Added = append(d.Added, file)
-	}
-	return path, syncFile(path)
+// A job is an insert, with all that its files depend on.
+type job struct {
+	engine.Insert
+	table schema.Table // With its field ids.
+	held  heldRows     // The batch's rows that the target has, or that were deleted.
+	carry []table.File // The day's own files, if the batch is carried.
+	// folder is named by a digest of all that. So a draft is found only while it is what the job would write.
+	folder string
 }
 
-// PrepareLoad implements engine.Editor.
-func (e *Editor) PrepareLoad(ctx context.Context, target schema.Table, load engine.Load) (table.Write, func(), error) {
-	return e.prepare(ctx, target, load.Query, func(d *draft) error {
-		for _, scope := range load.Replace {
-			parts, err := e.tables.Open(target).Partitions(ctx, scope)
-			if err != nil {
-				return err
+func (e *Engine) newJob(ctx context.Context, insert engine.Insert) (j job, err error) {
+	j.Insert = insert
+	if j.table, err = e.own.Describe(ctx); err != nil {
+		return j, err
+	}
+	if !insert.Fresh {
+		if j.held, err = e.heldOf(ctx, insert.Batch); err != nil {
+			return j, err
+		}
+	}
+	if insert.Carried {
+		if j.carry, _, err = e.own.DataFiles(ctx, insert.Day); err != nil {
+			return j, err
+		}
+	}
+	basis, err := json.Marshal(struct {
+		Batch, Staging, Carried string
+		Cleared                 []string
+		Held                    engine.ObjectCounts
+		Spec                    table.Spec
+		Keys                    []sqlgen.PartitionKey
+		FieldIDs                map[string]int
+	}{insert.ID, e.staging, store.Digest(table.Objects(j.carry)), insert.Cleared, j.held.untaken(), e.spec, e.keys.SQL, j.table.FieldIDs})
+	digest := sha256.Sum256(basis)
+	j.folder = e.folderOf(insert.Workspace) + hex.EncodeToString(digest[:16]) + "/"
+	return j, err
+}
+
+func (j job) draftKey() string { return j.folder + "draft.json" }
+
+// PrepareInsert reads each object once, to count it and to write its missing rows. The write only publishes the files.
+func (e *Engine) PrepareInsert(ctx context.Context, insert engine.Insert) (engine.Prepared, error) {
+	j, err := e.newJob(ctx, insert)
+	if err != nil {
+		return engine.Prepared{}, err
+	}
+	var d draft
+	var source engine.ObjectCounts
+	if !insert.Carried {
+		source = make(engine.ObjectCounts, len(insert.Objects))
+	}
+	for _, group := range e.keys.Split(insert.Batch) {
+		files, err := e.writeFiles(ctx, j, group, func(ctx context.Context, to *queue) error {
+			if insert.Carried {
+				return e.carry(ctx, j, group, to)
 			}
-			d.Removed = append(d.Removed, parts...)
+			return e.parse(ctx, j, group, to, source)
+		})
+		if err != nil {
+			return engine.Prepared{}, err
 		}
-		return d.stageRows(ctx, load.Query)
-	})
+		d.Files = append(d.Files, files...)
+	}
+	if err := versioned.Put(ctx, e.warehouse, j.draftKey(), &d); err != nil {
+		return engine.Prepared{}, err
+	}
+	commit, err := e.commitOf(ctx, j, d)
+	return engine.Prepared{Write: commit, Source: source}, err
 }
 
-// stageRows writes a query's rows, one file for each partition.
-func (d *draft) stageRows(ctx context.Context, query string) error {
-	staged := stagedFile{key: d.scratch.NewFile()}
-	held := d.path(staged.key)
-	var err error
-	if staged.rows, err = d.db.exec(ctx, d.sql.Spool(query, held)); err != nil || staged.rows == 0 {
-		return err
-	}
-	var partitions [][]string
-	err = d.db.Query(ctx, d.sql.CountSpooled(held), engine.RowFunc(func(row engine.Row) error {
-		var values []string
-		for i, key := range d.sql.Keys {
-			if err := table.CheckKeyValue(key.Name, row[i].String); err != nil {
-				return err
-			}
-			values = append(values, row[i].String)
-		}
-		partitions = append(partitions, values)
-		return nil
-	}))
-	if err == nil && len(partitions) == 1 && d.sql.Transactional {
-		d.Added = append(d.Added, table.NewFile{Key: staged.key, Rows: staged.rows, Values: partitions[0]})
-		return syncFile(held)
-	}
-	for _, values := range partitions {
-		if err == nil {
-			_, err = d.stage(ctx, table.NewFile{Values: values}, func(file string) string { return d.sql.CopySpooled(held, values, file) })
-		}
-	}
-	return err
-}
-
-// PrepareChange writes a position-delete file for each data file with a picked row, and for an UPDATE the new rows.
-func (e *Editor) PrepareChange(ctx context.Context, change sqlgen.Change) (table.Write, func(), error) {
-	target := change.Target
-	parts, err := e.tables.Open(target).Partitions(ctx, change.Scope)
+// FindDraft implements engine.Drafter.
+func (e *Engine) FindDraft(ctx context.Context, insert engine.Insert) (*table.Commit, error) {
+	j, err := e.newJob(ctx, insert)
 	if err != nil {
-		return nil, nil, err
-	}
-	var values [][]string
-	for _, part := range parts {
-		values = append(values, slices.Repeat([][]string{part.Values}, len(part.Files))...)
-	}
-	files := table.FilesOf(parts)
-	match := sqlgen.DuckDBEdit{Table: target}.Match(change, readable(files))
-	return e.prepare(ctx, target, match, func(d *draft) error {
-		matched := d.path(d.scratch.NewFile())
-		indexes, err := d.match(ctx, match, matched)
-		for _, i := range indexes {
-			if err == nil {
-				_, err = d.stage(ctx, table.NewFile{Values: values[i], DeletesFrom: []string{files[i].URL}},
-					func(file string) string { return d.sql.CopyPositions(matched, i, files[i].Recorded, file) })
-			}
-		}
-		if err != nil || len(change.Sets) == 0 {
-			return err
-		}
-		return d.stageRows(ctx, d.sql.Updated(change, matched))
-	})
-}
-
-// match returns the indexes of the files in which the query picks rows, and keeps those in the file matched.
-func (d *draft) match(ctx context.Context, query, matched string) (indexes []int, err error) {
-	if _, err := d.db.exec(ctx, d.sql.SpoolMatched(query, matched)); err != nil {
 		return nil, err
 	}
-	err = d.db.Query(ctx, d.sql.MatchedFiles(matched), engine.RowFunc(func(row engine.Row) error {
-		if row[1].String == "true" { // The source has changed since the rows were counted.
-			return fault.New(fault.Failed, "a row of %s matches several source rows: make the source unique", d.sql.Name)
-		}
-		index, err := strconv.Atoi(row[0].String)
-		indexes = append(indexes, index)
-		return err
-	}))
-	return indexes, err
-}
-
-// PrepareRewrite implements engine.Editor.
-func (e *Editor) PrepareRewrite(ctx context.Context, target schema.Table, rewrite engine.Rewrite) (table.Write, func(), error) {
-	return e.prepare(ctx, target, "", func(d *draft) error {
-		d.KeepTime = len(rewrite.Cleared) > 0
-		d.SameRows = !d.KeepTime
-		for _, merge := range rewrite.Merges {
-			for _, group := range merge.Groups {
-				if err := d.rewrite(ctx, merge.Values, group, rewrite.Cleared); err != nil {
-					return err
-				}
-			}
-			d.Removed = append(d.Removed, table.Partition{Values: merge.Values, Files: slices.Concat(merge.Groups...)})
-		}
-		return nil
-	})
-}
-
-func (d *draft) rewrite(ctx context.Context, values []string, group []table.File, cleared []string) error {
-	target := d.sql.Table
-	rows := sqlgen.OnDuckDB.Cleared(target, target.Stored(), d.sql.Read(readable(group)), cleared)
-	path, err := d.stage(ctx, table.NewFile{Values: values}, func(file string) string { return d.sql.Copy(rows, file) })
-	if err != nil {
-		return err
+	var d draft
+	if found, err := versioned.Load(ctx, e.warehouse, j.draftKey(), &d); !found || err != nil {
+		return nil, versioned.WithFix(err, "delete it, and run again")
 	}
-	written := d.sql.Read(sqlgen.Files{Paths: []string{path}})
-	return engine.CheckSame(ctx, d.db, sqlgen.OnDuckDB.Same(target, target.Stored(), rows, written), target.Name)
+	exists := map[string]bool{}
+	for file, err := range e.warehouse.List(ctx, j.folder, nil) {
+		if err != nil {
+			return nil, err
+		}
+		exists[file.Key] = true
+	}
+	if slices.ContainsFunc(d.Files, func(file draftFile) bool { return !exists[file.Key] }) {
+		return nil, nil // It was published, and the table has lost its rows since.
+	}
+	commit, err := e.commitOf(ctx, j, d)
+	return &commit, err
 }
+
+// commitOf registers the draft's partitions, and names its files anew: a process that is late
+// in giving up an earlier commit of them removes the files with that commit's names.
+func (e *Engine) commitOf(ctx context.Context, j job, d draft) (table.Commit, error) {
+	folder, err := e.target.DataFolder(ctx, j.Day)
+	if err != nil {
+		return table.Commit{}, err
+	}
+	commit := table.Commit{ID: newID()}
+	var partitions [][]string
+	for i, file := range d.Files {
+		values := append([]string{string(j.Day)}, file.Values...)
+		name := fmt.Sprintf("%s-%d.parquet", commit.ID, i)
+		move := table.Move{From: file.Key, To: folder + e.keys.Folder(file.Values) + name, Rows: file.Rows}
+		if e.dataset.Transactional {
+			move.Partition = j.table.ScopeOf(values)
+		}
+		commit.Moves, partitions = append(commit.Moves, move), append(partitions, values)
+	}
+	if len(partitions) == 0 && e.staging != "" { // A rebuilt day with no rows must still have a folder to swap in.
+		partitions = [][]string{{string(j.Day)}}
+	}
+	return commit, e.target.AddPartitions(ctx, slices.CompactFunc(partitions, slices.Equal))
+}
+
+func newID() string { return strings.ToLower(rand.Text()) }

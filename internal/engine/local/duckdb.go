@@ -27,7 +27,7 @@ func withDuckDB(ctx context.Context, spillDir string, use func(*duckDB) error) e
 
 func openDuckDB(ctx context.Context, work workload, spillDir string, use func(*duckDB) error) (err error) {
 	if !haveDuckDB {
-		return fault.New(fault.Usage, "this build has no local engine: use `engine: athena`, or a build made with cgo")
+		return fault.New(fault.Usage, "this build has no DuckDB, which runs statements in a warehouse folder: use a build made with cgo")
 	}
 	db := &duckDB{}
 	defer db.releaseMemory()

@@ -1,13 +1,16 @@
 package local
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
+	"github.com/daybook/daybook/internal/table/parquet"
 	"github.com/daybook/daybook/internal/table/warehouse"
 )
 
@@ -24,7 +27,10 @@ type Editor struct {
 	scope    schema.Scope
 }
 
-var _ engine.Editor = (*Editor)(nil)
+var (
+	_ engine.Editor          = (*Editor)(nil)
+	_ engine.TombstoneStager = (*Editor)(nil)
+)
 
 // NewEditor returns the editor of the datasets' tables and of those that CREATE TABLE made.
 func NewEditor(root store.Store, database string, datasets []schema.Table) *Editor {
@@ -38,3 +44,24 @@ func (e *Editor) path(key string) string { return filepath.FromSlash(e.warehouse
 
 // Dialect implements engine.Editor.
 func (*Editor) Dialect() sqlgen.Dialect { return sqlgen.OnDuckDB }
+
+// StageTombstones implements engine.TombstoneStager.
+func (e *Editor) StageTombstones(ctx context.Context, _ engine.Workspace, tombstones engine.Tombstones) (string, func(), error) {
+	scratch, err := table.NewScratch(ctx, e.warehouse)
+	if err != nil {
+		return "", nil, err
+	}
+	path := e.path(scratch.NewFile())
+	err = parquet.WriteFile(path, []schema.Column{{Name: "line", Type: schema.String}}, nil, func(yield func([]format.Value) bool) {
+		for line := range tombstones.Lines() {
+			if !yield([]format.Value{{Text: line}}) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		scratch.Release()
+		return "", nil, err
+	}
+	return sqlgen.DuckDBLines(path), scratch.Release, nil
+}

@@ -1,56 +1,68 @@
-// Package local is the engine in daybook's own process: Go reads and parses the raw objects, and DuckDB joins and counts.
+// Package local is the engine in daybook's own process. It loads and counts in pure Go, in a folder or in S3.
+// Its Editor, which runs users' statements in a folder, is DuckDB.
 package local
 
 import (
 	"context"
-	"path/filepath"
-	"slices"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
-	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 )
 
-// Engine loads a dataset into a table in a warehouse folder.
+// Engine loads a dataset into a table in a warehouse.
 type Engine struct {
 	dataset   *config.Dataset
 	source    *source.Source
 	keys      engine.Keys
-	sql       sqlgen.DuckDB
+	spec      table.Spec
 	warehouse store.Store
 
-	own    table.Dataset
-	target table.Target // Where rows go: own, or staging during a rebuild.
+	own     table.Dataset
+	target  table.Target // Where rows go: own, or staging during a rebuild.
+	staging string       // The id of the latter.
 }
 
 var (
 	_ engine.Engine          = (*Engine)(nil)
+	_ engine.Drafter         = (*Engine)(nil)
 	_ engine.Rebuilder       = (*Engine)(nil)
-	_ engine.TombstoneStager = (*Engine)(nil)
+	_ engine.WorkspaceKeeper = (*Engine)(nil)
 )
 
 // New returns the dataset's engine. It creates nothing.
 func New(d engine.Dataset, warehouse store.Store, own table.Dataset) *Engine {
-	return &Engine{
-		dataset: d.Config, source: d.Source, keys: d.Keys, sql: sqlgen.DuckDB{Table: d.Spec.Table},
-		warehouse: warehouse, own: own, target: own,
-	}
+	return &Engine{dataset: d.Config, source: d.Source, keys: d.Keys, spec: d.Spec, warehouse: warehouse, own: own, target: own}
 }
 
-// Limits keeps what a crash can undo to a few seconds of work.
-func (*Engine) Limits() engine.Limits { return engine.Limits{Bytes: 2 << 30, Objects: 200_000} }
+// Limits makes a batch about one file of 128 to 256 MB, which is seconds of work.
+// The number of batches bounds the workflow's history.
+func (e *Engine) Limits() engine.Limits {
+	return engine.Limits{Bytes: 256 << 20, Weight: e.weight, Batches: 1000, Objects: 200_000}
+}
+
+// weight guesses an object's size in the table: that of its text, compressed.
+func (e *Engine) weight(o source.Object) int64 {
+	if o.Key != o.Name || e.source.Format.Parquet {
+		return o.Size
+	}
+	return o.Size / 8
+}
 
 // Stage has nothing to do: Go opens the objects by name.
 func (*Engine) Stage(context.Context, engine.Batch) error { return nil }
 
+// Explain returns nothing, since loading takes no SQL.
+func (*Engine) Explain(context.Context, engine.Insert) ([]string, error) { return nil, nil }
+
 // Into implements engine.Rebuilder. The staged files are as the table's own would be.
-func (e *Engine) Into(_ string, staging table.Target) engine.Engine {
+func (e *Engine) Into(id string, staging table.Target) engine.Engine {
 	into := *e
-	into.target = staging
+	into.target, into.staging = staging, id
 	return &into
 }
 
@@ -59,40 +71,24 @@ func (e *Engine) PrepareSwap(ctx context.Context, day calendar.Day, id string, _
 	return e.own.PrepareSwap(ctx, day, id)
 }
 
-func (e *Engine) path(key string) string { return filepath.FromSlash(e.warehouse.URL(key)) }
-
-// withFieldIDs returns a copy that writes files with the ids that the table now has.
-func (e *Engine) withFieldIDs(ctx context.Context) (_ *Engine, err error) {
-	current := *e
-	current.sql.Table, err = e.own.Describe(ctx)
-	return &current, err
+// Price implements engine.Drafter.
+func (e *Engine) Price(objects int, tableBytes int64) (price cost.Cost) {
+	const bytesPerRowGroup = 4 << 20 // They are seldom smaller.
+	if inS3(e.source.Store()) {
+		price = cost.Gets(objects)
+	}
+	if inS3(e.warehouse) && tableBytes > 0 {
+		price = price.Plus(e.priceOfFile(tableBytes)).Plus(cost.Gets(2 + int(tableBytes/bytesPerRowGroup)))
+	}
+	return price
 }
 
-// filesOf returns the day's files that exist, and the paths of those that should and do not.
-func filesOf(ctx context.Context, target table.Target, day calendar.Day) (found sqlgen.Files, lost []string, err error) {
-	files, lost, err := target.DataFiles(ctx, day)
-	return readable(files), lost, err
+// priceOfFile is for its upload, and its copy into the table.
+func (e *Engine) priceOfFile(size int64) cost.Cost {
+	if !inS3(e.warehouse) {
+		return cost.Cost{}
+	}
+	return cost.Puts(store.UploadRequests(size) + 1)
 }
 
-// Explain returns the statements that follow parsing, which Go does.
-func (e *Engine) Explain(ctx context.Context, insert engine.Insert) ([]string, error) {
-	e, err := e.withFieldIDs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	files, _, err := filesOf(ctx, e.target, insert.Day)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := e.target.DataFolder(ctx, insert.Day)
-	if err != nil {
-		return nil, err
-	}
-	parsed, added := e.path(table.ScratchFolder+"parsed.parquet"), e.path(folder+"new.parquet")
-	after := files
-	after.Paths = append(slices.Clone(files.Paths), added)
-	return []string{
-		e.sql.Insert([]string{parsed}, sqlgen.Target{Files: files}, insert.Names(), added),
-		e.sql.CountTable(after, false),
-	}, nil
-}
+func inS3(s store.Store) bool { return store.IsS3(s.URL("")) }

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"context"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/store"
@@ -29,26 +29,28 @@ func TestLongRecordsDoNotQueueUp(t *testing.T) {
 		require.NoError(t, raw.Put(t.Context(), key, []byte("{}\n"+long+"\n")))
 		batch.Objects = append(batch.Objects, source.Object{Object: store.Object{Key: key}, Name: key})
 	}
-	e := &Engine{source: logs}
+	e, j := &Engine{source: logs}, job{table: schema.Table{Columns: logs.Format.TableColumns()}}
 
 	synctest.Test(t, func(t *testing.T) {
-		q := queues{filled: make(chan *chunk, maxWriters), lent: make(chan *chunk)}
+		group := engine.Group{Batch: batch}
+		q := newQueue(j.table, group)
 		go func() {
 			defer close(q.filled)
-			assert.NoError(t, e.shareOut(t.Context(), batch, func(ctx context.Context, next func() (int, bool)) error {
-				return e.fillChunks(ctx, batch, next, q)
-			}))
+			assert.NoError(t, e.parse(t.Context(), j, group, q, engine.ObjectCounts{}))
 		}()
 		synctest.Wait() // The readers have gone as far as they can with no writer.
-		var queued, all int
+		var queued, rows int
 		for range len(q.filled) {
-			queued += len((<-q.filled).text)
+			c := <-q.filled
+			queued, rows = queued+len(c.text), rows+c.rows.Len()
 		}
 		assert.Less(t, queued, chunkBytes)
-		for c := q.take(); c != nil; c = q.take() {
-			all += len(c.text)
-			c.release()
+		for c, _ := q.next(t.Context()); c != nil; c, _ = q.next(t.Context()) {
+			assert.Less(t, len(c.text), chunkBytes)
+			rows += c.rows.Len()
+			c.rows.Reset()
+			q.release(c)
 		}
-		assert.Equal(t, objects*len("{}"+long), queued+all)
+		assert.Equal(t, 2*objects, rows)
 	})
 }

@@ -3,66 +3,102 @@ package local
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/source/lines"
-	"github.com/daybook/daybook/internal/store"
 )
 
 // readers returns how many objects to read at once: from S3, most of the time is waiting.
 func (e *Engine) readers() int {
-	if store.IsS3(e.source.URL("")) {
-		return 16
+	if inS3(e.source.Store()) {
+		return 32
 	}
 	return min(runtime.GOMAXPROCS(0), 8)
 }
 
-// shareOut runs several readers, each of which takes the index of the next unread object until there is none.
-func (e *Engine) shareOut(ctx context.Context, batch engine.Batch, reader func(ctx context.Context, next func() (int, bool)) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	spent := cost.From(ctx)
-	var taken atomic.Int64
-	next := func() (int, bool) {
-		i := int(taken.Add(1)) - 1
-		if i >= len(batch.Objects) {
-			return 0, false
-		}
-		spent.Spend(cost.Cost{BytesScanned: batch.Objects[i].Size})
-		return i, true
-	}
-	for range min(e.readers(), len(batch.Objects)) {
-		group.Go(func() error { return reader(ctx, next) })
-	}
-	return group.Wait()
+// A recordSink takes what one reader reads. All of an object's records go to the same one, in order.
+type recordSink interface {
+	begin(object string)
+	// add must not keep the record's text.
+	add(ctx context.Context, record format.Record, checksum int64) error
+	// end follows the reader's last object.
+	end(ctx context.Context) error
 }
 
-// CountSource reads the objects again, apart from the insert, so that a fault in that shows.
-func (e *Engine) CountSource(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
-	cost.From(ctx).Spend(cost.Cost{Queries: 1})
-	found := make([]engine.Counts, len(batch.Objects))
-	err := e.shareOut(ctx, batch, func(ctx context.Context, next func() (int, bool)) error {
-		for i, ok := next(); ok; i, ok = next() {
-			var counts engine.Counts
-			skipped, err := e.source.Scan(ctx, batch.Objects[i], func(record format.Record) error {
-				counts.AddLine(lines.Checksum(record.Text))
-				return nil
-			})
-			if err != nil {
-				return err
+// readAll reads each object once, several at a time, and counts it. The counts are taken before a sink
+// sees the record, so a row that is lost or doubled anywhere after that shows in the proof.
+func (e *Engine) readAll(ctx context.Context, objects []source.Object, into engine.ObjectCounts, newSink func() recordSink) error {
+	group, ctx := errgroup.WithContext(ctx)
+	found := make([]engine.Counts, len(objects))
+	var taken atomic.Int64
+	for range min(e.readers(), len(objects)) {
+		group.Go(func() (err error) {
+			sink := newSink()
+			for i := taken.Add(1) - 1; i < int64(len(objects)); i = taken.Add(1) - 1 {
+				if found[i], err = e.read(ctx, objects[i], sink); err != nil {
+					return err
+				}
 			}
-			counts.Skipped = skipped
-			found[i] = counts
-		}
-		return nil
-	})
-	byObject := make(engine.ObjectCounts, len(found))
-	for i, counts := range found {
-		byObject[batch.Objects[i].Name] = counts
+			return sink.end(ctx)
+		})
 	}
-	return byObject, err
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, counts := range found {
+		into[objects[i].Name] = counts
+	}
+	return nil
 }
+
+func (e *Engine) read(ctx context.Context, o source.Object, sink recordSink) (engine.Counts, error) {
+	cost.From(ctx).Spend(e.Price(1, 0).Plus(cost.Cost{BytesScanned: o.Size}))
+	sink.begin(o.Name)
+	var counts engine.Counts
+	skipped, err := e.source.Scan(ctx, o, func(record format.Record) error {
+		checksum := lines.Checksum(record.Text)
+		counts.AddLine(checksum)
+		return sink.add(ctx, record, checksum)
+	})
+	counts.Skipped = skipped
+	return counts, err
+}
+
+// CountSource implements engine.Counter.
+func (e *Engine) CountSource(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
+	byObject := make(engine.ObjectCounts, len(batch.Objects))
+	return byObject, e.readAll(ctx, batch.Objects, byObject, func() recordSink { return new(matcher) })
+}
+
+// CountOrphans returns the target's rows that no record of their object accounts for.
+func (e *Engine) CountOrphans(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
+	held, err := e.heldOf(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	objects := slices.DeleteFunc(slices.Clone(batch.Objects), func(o source.Object) bool { return held[o.Name] == nil })
+	err = e.readAll(ctx, objects, engine.ObjectCounts{}, func() recordSink { return &matcher{held: held} })
+	return held.untaken(), err
+}
+
+// A matcher takes each record's row from those that are held, if there are any.
+type matcher struct {
+	held    heldRows
+	present *checksums
+}
+
+func (m *matcher) begin(object string) { m.present = m.held[object] }
+
+func (m *matcher) add(_ context.Context, _ format.Record, checksum int64) error {
+	m.present.take(checksum)
+	return nil
+}
+
+func (*matcher) end(context.Context) error { return nil }

@@ -17,7 +17,6 @@ var update = flag.Bool("update", false, "rewrite the statements in testdata")
 func TestStatementsAreAsReviewed(t *testing.T) {
 	s3access, _ := format.Lookup("s3access")
 	athena := Athena{Database: "logs", Table: "access", SourceRoot: "s3://raw/é/", Format: s3access}
-	duck := DuckDB{schema.Table{Columns: s3access.TableColumns()}}
 	batch := RawBatch{Day: "2024-01-01", Names: Names{First: "it's\nfirst", Last: "last"}, Shapes: []Shape{{Tables: []RawTable{
 		{Name: "listed", Paths: []string{"s3://raw/é/a", "s3://raw/é/b"}},
 		{Name: "ranged", Paths: []string{"s3://raw/é/c", "s3://raw/é/x"}, List: "paths"},
@@ -45,7 +44,6 @@ func TestStatementsAreAsReviewed(t *testing.T) {
 		"athena_update_from":   AthenaEdit{stock}.Change(change),
 		"athena_overwrite":     AthenaEdit{stock}.Overwrite("SELECT * FROM loaded", []schema.Scope{change.Scope}),
 		"duckdb_update_from":   DuckDBEdit{stock}.Match(change, Files{Paths: []string{"/w/a"}, Recorded: []string{"file:///w/a"}, Deletes: []string{"/w/d"}}),
-		"duckdb_insert":        duck.Insert([]string{"/w/parsed"}, Target{Files: Files{Paths: []string{"/w/[1]*/old"}}}, batch.Names, "/w/new"),
 	} {
 		path := filepath.Join("testdata", name+".sql")
 		if *update {

@@ -39,5 +39,5 @@ func withTombstones(identities, lines string) string {
 	return identities + "\nUNION ALL\n" + tombstones
 }
 
-// Lines selects the lines of a file.
-func (DuckDB) Lines(file string) string { return `SELECT "line" FROM ` + readParquet([]string{file}) }
+// DuckDBLines selects the lines of a file.
+func DuckDBLines(file string) string { return `SELECT "line" FROM ` + readParquet([]string{file}) }

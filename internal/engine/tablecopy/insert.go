@@ -12,19 +12,18 @@ import (
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/glue"
 	"github.com/daybook/daybook/internal/schema"
-	"github.com/daybook/daybook/internal/table"
 )
 
 const maxPartitionsPerDay = 10_000
 
 // PrepareInsert checks the key, registers the partitions that the shard will write, and returns the statement under a new token.
-func (t *Table) PrepareInsert(ctx context.Context, insert engine.Insert) (table.Write, func(), error) {
+func (t *Table) PrepareInsert(ctx context.Context, insert engine.Insert) (engine.Prepared, error) {
 	statement, err := t.prepare(ctx, insert)
 	if err != nil {
-		return nil, nil, err
+		return engine.Prepared{}, err
 	}
 	query, err := t.NewQuery(ctx, statement)
-	return query, func() {}, err
+	return engine.Prepared{Write: query}, err
 }
 
 func (t *Table) prepare(ctx context.Context, insert engine.Insert) (string, error) {

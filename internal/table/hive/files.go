@@ -1,9 +1,12 @@
 package hive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/fault"
@@ -42,37 +45,51 @@ func (d dayFiles) DataFiles(ctx context.Context, day calendar.Day) (files []tabl
 	return partition.Files, nil, err
 }
 
-// commit moves a write's files into a plain table. A file can be moved only once, whoever tries.
+// movesAtOnce is for S3, where a move is a copy that takes seconds.
+const movesAtOnce = 16
+
+// commit moves a write's files into a plain table. A file can be moved only once, whoever tries: it has one name in
+// the table, and its source is gone before the write is taken for ended. Each move is tried even if another fails,
+// since a slower process may be in the middle of it.
 func commit(ctx context.Context, warehouse store.Store, definition schema.Table, write table.Commit) (table.Outcome, error) {
-	for i, move := range write.Moves {
+	for _, move := range write.Moves {
 		if !filepath.IsLocal(move.From) || !filepath.IsLocal(move.To) {
 			return table.Outcome{}, fault.New(fault.Failed, "the stored write moves %q to %q, outside the warehouse: "+
-				"restore the state file",
-				move.From, move.To)
+				"restore the state file", move.From, move.To)
 		}
-		err := warehouse.Move(ctx, move.From, move.To)
-		switch {
-		case err == nil:
-			continue
-		case errors.Is(err, store.ErrNotFound) && definition.Dataset: // A run inserts what is missing.
-			err = fault.New(fault.Transient, "%s was removed before it reached the table", warehouse.URL(move.From))
-		case errors.Is(err, store.ErrNotFound):
-			err = fault.New(fault.Failed, "%w: it was removed before it reached the table, which may hold some of the new rows", err)
-		case !definition.Dataset || store.IsS3(warehouse.URL("")):
-			return table.Outcome{}, err // The write stays, to be finished later.
-		}
-		return table.Outcome{Failure: err}, removeSources(ctx, warehouse, write.Moves[i:])
 	}
-	return table.Outcome{}, nil
+	lost := make([]error, len(write.Moves))
+	var group errgroup.Group
+	group.SetLimit(movesAtOnce)
+	for i, move := range write.Moves {
+		group.Go(func() error {
+			err := warehouse.Move(ctx, move.From, move.To)
+			switch {
+			case !errors.Is(err, store.ErrNotFound):
+				return err
+			case definition.Dataset: // A run inserts what is missing.
+				lost[i] = fault.New(fault.Transient, "%s was removed before it reached the table", warehouse.URL(move.From))
+			default:
+				lost[i] = fault.New(fault.Failed, "%w: it was removed before it reached the table, which may hold some of the new rows", err)
+			}
+			return nil
+		})
+	}
+	switch err := group.Wait(); {
+	case err == nil:
+		return table.Outcome{Failure: cmp.Or(lost...)}, nil
+	case !definition.Dataset || store.IsS3(warehouse.URL("")):
+		return table.Outcome{}, err // The write stays, to be finished later.
+	default:
+		return table.Outcome{Failure: err}, removeSources(ctx, warehouse, write.Moves)
+	}
 }
 
 // removeSources ends a failed write: after it, a slower process that is finishing the same write can move nothing more.
 func removeSources(ctx context.Context, warehouse store.Store, moves []table.Move) error {
 	var keys []string
 	for _, move := range moves {
-		if filepath.IsLocal(move.From) {
-			keys = append(keys, move.From)
-		}
+		keys = append(keys, move.From)
 	}
 	return warehouse.Delete(ctx, keys...)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/parquet"
@@ -140,9 +141,7 @@ func TestCommitRefusesAFileThatDoesNotFit(t *testing.T) {
 	f := newTable(t, t.TempDir())
 	commit(t, f, stage(t, f, "a", day1, 1))
 	stage(t, f, "other-day", day2, 1)
-	w, err := parquet.Create(f.warehouse.URL("staging/no-ids"), testTable.Fields())
-	must(t, err)
-	must(t, w.Close())
+	must(t, parquet.WriteFile(f.warehouse.URL("staging/no-ids"), testTable.Fields(), nil, func(func([]format.Value) bool) {}))
 	must(t, f.warehouse.Put(t.Context(), "staging/text", []byte("this is not a Parquet file")))
 	must(t, f.warehouse.Put(t.Context(), "logs/data/taken", []byte("someone's")))
 	stage(t, f, "taken", day1, 1)

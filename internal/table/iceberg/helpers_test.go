@@ -55,12 +55,12 @@ func adding(name, day string) table.Commit {
 // stage writes a row for each id, and returns the change that adds them.
 func stage(t testing.TB, f *Table, name, day string, ids ...int64) table.Commit {
 	must(t, os.MkdirAll(f.warehouse.URL("staging"), 0o777))
-	w, err := parquet.CreateWithIDs(f.warehouse.URL("staging/"+name), testTable.Fields(), map[string]int{"id": 1, "status": 2, "seen": 3, "day": 4})
-	must(t, err)
+	var rows [][]format.Value
 	for _, id := range ids {
-		w.Append([]format.Value{{Int: id}, {Null: id%2 == 0, Int: 200}, {Int: 1704067200000 + id}, {Text: []byte(day)}})
+		rows = append(rows, []format.Value{{Int: id}, {Null: id%2 == 0, Int: 200}, {Int: 1704067200000 + id}, {Text: []byte(day)}})
 	}
-	must(t, w.Close())
+	fieldIDs := map[string]int{"id": 1, "status": 2, "seen": 3, "day": 4}
+	must(t, parquet.WriteFile(f.warehouse.URL("staging/"+name), testTable.Fields(), fieldIDs, slices.Values(rows)))
 	return adding(name, day)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/parquet"
@@ -33,9 +34,7 @@ func (s stagedFiles) Files(ctx context.Context, _ calendar.Day) (files []store.O
 
 func stageWithoutIDs(t *testing.T, f *Table, name string) {
 	must(t, os.MkdirAll(filepath.Dir(f.warehouse.URL("staging/"+name)), 0o777))
-	w, err := parquet.Create(f.warehouse.URL("staging/"+name), testTable.Columns)
-	must(t, err)
-	must(t, w.Close())
+	must(t, parquet.WriteFile(f.warehouse.URL("staging/"+name), testTable.Columns, nil, func(func([]format.Value) bool) {}))
 }
 
 func TestPrepareReplace(t *testing.T) {

@@ -3,6 +3,7 @@ package parquet_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -17,14 +18,11 @@ func TestBloomFiltersAreSizedToTheirRows(t *testing.T) {
 	id := func(i int) []byte { return fmt.Appendf(nil, "Root=1-%d", i) }
 	for _, rows := range []int{600, 5_000, 110_000} {
 		path := filepath.Join(t.TempDir(), "file")
-		w, err := parquet.Create(path, []schema.Column{{Name: "trace_id", Type: schema.String}})
-		require.NoError(t, err)
+		var values [][]format.Value
 		for i := range rows {
-			if w.Append([]format.Value{{Text: id(i)}}); i%4096 == 4095 {
-				require.NoError(t, w.Flush())
-			}
+			values = append(values, []format.Value{{Text: id(i)}})
 		}
-		require.NoError(t, w.Close())
+		require.NoError(t, parquet.WriteFile(path, []schema.Column{{Name: "trace_id", Type: schema.String}}, nil, slices.Values(values)))
 
 		r, err := file.OpenParquetFile(path, false)
 		require.NoError(t, err)

@@ -1,15 +1,16 @@
-// Package parquet writes parsed log lines as Parquet.
+// Package parquet writes and reads the files of a dataset's table.
 package parquet
 
 import (
 	"bufio"
 	"cmp"
 	"errors"
+	"io"
+	"iter"
 	"os"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
@@ -21,116 +22,107 @@ const (
 	groupBytes = 96 << 20
 )
 
-// Writer writes one new file. All columns are optional and compressed with zstd.
+// Writer writes one file. All columns are optional and compressed with zstd.
 type Writer struct {
 	sink    *sink
 	schema  *pqschema.GroupNode
 	parquet *file.Writer // Nil until the first rows are there to choose its encodings by.
-	columns []columnBuffer
 
 	group          file.BufferedRowGroupWriter
 	rows, groupEnd int64
 	groupSize      int
 }
 
-// Create makes the file, which must not exist.
-func Create(path string, columns []schema.Column) (*Writer, error) {
-	return CreateWithIDs(path, columns, nil)
-}
-
-// CreateWithIDs is Create for an Iceberg table, whose readers find columns by field id. ids has each column's, by name.
-func CreateWithIDs(path string, columns []schema.Column, ids map[string]int) (*Writer, error) {
+// NewWriter starts a file. An Iceberg table's readers find columns by field id, so ids then has each column's, by name.
+func NewWriter(to io.Writer, columns []schema.Column, ids map[string]int) (*Writer, error) {
 	root, err := schemaOf(columns, ids)
-	if err != nil {
-		return nil, err
-	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return nil, err
-	}
-	w := &Writer{
-		schema:  root,
-		sink:    &sink{file: out, buffer: bufio.NewWriterSize(out, 1<<20)},
-		columns: make([]columnBuffer, len(columns)),
-	}
-	w.sink.syncs.SetLimit(1)
-	for i, column := range columns {
-		w.columns[i] = columnBuffer{Column: column, physical: column.Type.Parquet(), isTimestamp: column.Type == schema.Timestamp}
-	}
-	return w, nil
+	return &Writer{schema: root, sink: &sink{buffer: bufio.NewWriterSize(to, 1<<20)}}, err
 }
 
-// Append adds a row. Its text must stay as it is until the next Flush.
-func (w *Writer) Append(row []format.Value) {
-	for i := range w.columns {
-		if w.columns[i].isTimestamp {
-			// Microseconds are the one unit that Hive and Iceberg readers both take.
-			w.columns[i].append(&format.Value{Null: row[i].Null, Int: row[i].Int * 1000})
-			continue
-		}
-		w.columns[i].append(&row[i])
-		w.groupSize += len(row[i].Text)
-	}
-	w.rows++
-}
-
-// Flush encodes the rows appended so far.
-func (w *Writer) Flush() error {
-	if w.parquet == nil {
-		w.parquet = file.NewParquetWriter(w.sink, w.schema, file.WithWriterProps(tuned(w.columns)))
-	}
-	if len(w.columns[0].present) == 0 {
+// Write encodes the rows, which must have the writer's columns, and empties them.
+func (w *Writer) Write(rows *Rows) error {
+	defer rows.Reset()
+	if rows.count == 0 {
 		return nil
 	}
+	w.start(rows.columns)
 	if w.group == nil {
 		var err error
 		if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); err != nil {
 			return err
 		}
 	}
-	for i := range w.columns {
+	for i := range rows.columns {
 		column, err := w.group.Column(i)
 		if err != nil {
 			return err
 		}
-		if err := w.columns[i].flush(column); err != nil {
+		if err := rows.columns[i].encode(column); err != nil {
 			return err
 		}
 	}
+	w.rows, w.groupSize = w.rows+int64(rows.count), w.groupSize+rows.textBytes
 	if w.rows-w.groupEnd < groupRows && w.groupSize < groupBytes {
 		return nil
 	}
 	group := w.group
 	w.group, w.groupEnd, w.groupSize = nil, w.rows, 0
 	err := group.Close()
-	w.sink.syncAhead()
 	return cmp.Or(err, w.sink.err)
 }
 
-// Rows returns how many rows were appended.
+func (w *Writer) start(sample []columnBuffer) {
+	if w.parquet == nil {
+		w.parquet = file.NewParquetWriter(w.sink, w.schema, file.WithWriterProps(tuned(sample)))
+	}
+}
+
+// Rows returns how many rows were written.
 func (w *Writer) Rows() int64 { return w.rows }
 
-// Close ends the file and syncs it. After an error, the file is unusable.
+// Size returns the bytes of the row groups that have ended, and after Close those of the file.
+func (w *Writer) Size() int64 { return w.sink.size }
+
+// Close ends the file. After an error, the file is unusable.
 func (w *Writer) Close() error {
-	err := w.Flush()
-	err = cmp.Or(err, w.parquet.Close(), w.sink.err, w.sink.buffer.Flush(), w.sink.syncs.Wait(), w.sink.file.Sync())
-	return errors.Join(err, w.sink.file.Close())
+	w.start(nil)
+	err := w.parquet.Close()
+	return cmp.Or(err, w.sink.err, w.sink.buffer.Flush())
+}
+
+// WriteFile writes rows, as Rows.Append takes them, to a new file that need not survive a power cut.
+func WriteFile(path string, columns []schema.Column, ids map[string]int, rows iter.Seq[[]format.Value]) (err error) {
+	const rowsAtOnce = 4096
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, out.Close()) }()
+	w, err := NewWriter(out, columns, ids)
+	if err != nil {
+		return err
+	}
+	buffer := NewRows(columns)
+	for row := range rows {
+		buffer.Append(row)
+		if buffer.Len() == rowsAtOnce {
+			err = cmp.Or(err, w.Write(buffer))
+		}
+	}
+	return cmp.Or(err, w.Write(buffer), w.Close())
 }
 
 // sink keeps the first write error from the encoder, which panics on some and drops others.
 type sink struct {
-	file   *os.File
 	buffer *bufio.Writer
+	size   int64
 	err    error
-	syncs  errgroup.Group
 }
-
-// syncAhead lets the disk work while the next rows are encoded, so that Close has little left to wait for.
-func (s *sink) syncAhead() { s.syncs.TryGo(s.file.Sync) }
 
 func (s *sink) Write(data []byte) (int, error) {
 	if s.err == nil {
 		_, s.err = s.buffer.Write(data)
 	}
+	s.size += int64(len(data))
 	return len(data), nil
 }

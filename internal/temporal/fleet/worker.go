@@ -22,7 +22,7 @@ import (
 const (
 	// athenaSlots is generous because those activities only wait.
 	athenaSlots = 32
-	// maxLocalSlots is small because each local activity holds a batch in memory.
+	// maxLocalSlots is small because each local activity keeps several cores busy, and holds a row group in memory.
 	maxLocalSlots = 4
 	// handBackTime is for interrupted activities to record their cost and tell the server, so that they are retried at once.
 	handBackTime = 7 * time.Second

@@ -1,0 +1,42 @@
+package local
+
+import (
+	"context"
+
+	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/table/parquet"
+)
+
+// carry queues the day's own rows of the group's objects, unless the target has them.
+func (e *Engine) carry(ctx context.Context, j job, group engine.Group, to *queue) error {
+	wanted := make(map[string]bool, len(group.Objects))
+	for _, o := range group.Objects {
+		wanted[o.Name] = true
+	}
+	out, reader := to.newFiller(), e.newTableReader()
+	for _, file := range j.carry {
+		err := reader.read(ctx, file, selectionOf(group.Batch, j.table.Columns), func(row []format.Value) error {
+			object, checksum := row[len(row)-2].Text, row[len(row)-1].Int
+			if !wanted[string(object)] || j.held[string(object)].take(checksum) {
+				return nil
+			}
+			size := 0
+			for i, value := range row {
+				out.row[i], size = value, size+len(value.Text)
+			}
+			if size > chunkBytes {
+				return out.lend(ctx, size, (*parquet.Rows).AppendStored)
+			}
+			for i, value := range row {
+				out.row[i].Text = out.keep(value.Text)
+			}
+			out.rows.AppendStored(out.row)
+			return out.added(ctx)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return out.send(ctx)
+}

@@ -1,0 +1,156 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/cost"
+	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/table"
+	"github.com/daybook/daybook/internal/table/parquet"
+)
+
+// identityColumns are source_object and line_checksum.
+func identityColumns() []schema.Column { return schema.OwnColumns()[2:] }
+
+func selectionOf(batch engine.Batch, columns []schema.Column) parquet.Selection {
+	names := batch.Names()
+	return parquet.Selection{Columns: columns, First: names.First, Last: names.Last}
+}
+
+// CountTable reads the day's files back from the warehouse.
+func (e *Engine) CountTable(ctx context.Context, day calendar.Day, depth engine.Depth) (engine.ObjectCounts, error) {
+	files, lost, err := e.target.DataFiles(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	columns := schema.OwnColumns()[1:]
+	if depth == engine.AllColumns {
+		columns = e.spec.Columns
+	}
+	var mu sync.Mutex
+	byObject, reader := engine.ObjectCounts{}, e.newTableReader()
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(max(runtime.GOMAXPROCS(0), 4), 8))
+	for _, file := range files {
+		group.Go(func() error {
+			found, err := reader.count(ctx, file, columns)
+			mu.Lock()
+			defer mu.Unlock()
+			for object, counts := range found {
+				byObject[object] = byObject[object].Plus(*counts)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if len(lost) > 0 {
+		err = fault.New(fault.Mismatch, "%w: restore %s, or rebuild the day with `daybook run --replace`", engine.ErrFileLost, lost[0])
+	}
+	return byObject, err
+}
+
+// A tableReader reads a table's data files, without the rows that were deleted by position. It is safe for concurrent use.
+type tableReader struct {
+	warehouse store.Store
+
+	mu      sync.Mutex
+	deletes map[string]map[string][]int64 // By delete file, the positions in each data file that it names.
+}
+
+func (e *Engine) newTableReader() *tableReader {
+	return &tableReader{warehouse: e.warehouse, deletes: map[string]map[string][]int64{}}
+}
+
+// count decodes the columns, which end in unparsed_line, source_object and line_checksum.
+func (r *tableReader) count(ctx context.Context, file table.File, columns []schema.Column) (map[string]*engine.Counts, error) {
+	byObject := map[string]*engine.Counts{}
+	var object string
+	var counts *engine.Counts
+	return byObject, r.read(ctx, file, parquet.Selection{Columns: columns}, func(row []format.Value) error {
+		own := row[len(row)-3:]
+		if counts == nil || string(own[1].Text) != object { // An object's rows mostly come together.
+			object = string(own[1].Text)
+			if counts = byObject[object]; counts == nil {
+				counts = new(engine.Counts)
+				byObject[object] = counts
+			}
+		}
+		counts.AddLine(own[2].Int)
+		if !own[0].Null {
+			counts.Unparsed++
+		}
+		return nil
+	})
+}
+
+func (r *tableReader) read(ctx context.Context, file table.File, selection parquet.Selection, each func([]format.Value) error) error {
+	deleted, err := r.deletedFrom(ctx, file)
+	if err != nil {
+		return err
+	}
+	return r.decode(ctx, file, selection, func(position int64, row []format.Value) error {
+		if _, isDeleted := slices.BinarySearch(deleted, position); isDeleted {
+			return nil
+		}
+		return each(row)
+	})
+}
+
+// deletedFrom returns the sorted positions of a data file's deleted rows.
+func (r *tableReader) deletedFrom(ctx context.Context, file table.File) (deleted []int64, _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	columns := []schema.Column{{Name: "file_path", Type: schema.String}, {Name: "pos", Type: schema.BigInt}}
+	for _, deletes := range file.Deletes {
+		if r.deletes[deletes.URL] == nil {
+			positions := map[string][]int64{}
+			err := r.decode(ctx, deletes, parquet.Selection{Columns: columns}, func(_ int64, row []format.Value) error {
+				if row[0].Null || row[1].Null {
+					return fault.New(fault.Mismatch, "%s deletes rows by their values, so another program wrote it: "+
+						"rebuild the day with `daybook run --replace`", deletes.URL)
+				}
+				path := string(row[0].Text)
+				positions[path] = append(positions[path], row[1].Int)
+				return nil
+			})
+			if err != nil {
+				return nil, err
+			}
+			r.deletes[deletes.URL] = positions
+		}
+		deleted = append(deleted, r.deletes[deletes.URL][file.Recorded]...)
+	}
+	slices.Sort(deleted)
+	return deleted, nil
+}
+
+func (r *tableReader) decode(ctx context.Context, file table.File, selection parquet.Selection, each func(int64, []format.Value) error) error {
+	key, inside := store.Within(r.warehouse.URL(""), file.URL)
+	if !inside {
+		return fault.New(fault.Mismatch, "the table has a file outside the warehouse, so another program wrote it: "+
+			"remove %s from the table, or use engine: athena", file.URL)
+	}
+	err := parquet.File{Size: file.Size, Range: func(offset, n int64) ([]byte, error) {
+		if inS3(r.warehouse) {
+			cost.From(ctx).Spend(cost.Gets(1))
+		}
+		return r.warehouse.Range(ctx, key, offset, n)
+	}}.Read(selection, each)
+	if errors.Is(err, parquet.ErrDamaged) || errors.Is(err, store.ErrShort) {
+		return fault.New(fault.Mismatch, "%s is damaged or is not of this table: %w; %s", file.URL, err, fault.DamagedFileAdvice)
+	}
+	return err
+}
