@@ -29,7 +29,7 @@ func TestLongRecordsDoNotQueueUp(t *testing.T) {
 		require.NoError(t, raw.Put(t.Context(), key, []byte("{}\n"+long+"\n")))
 		batch.Objects = append(batch.Objects, source.Object{Object: store.Object{Key: key}, Name: key})
 	}
-	e, j := &Engine{source: logs}, job{table: schema.Table{Columns: logs.Format.TableColumns()}}
+	e, j := &Engine{source: logs, warehouse: raw}, job{table: schema.Table{Columns: logs.Format.TableColumns()}}
 
 	synctest.Test(t, func(t *testing.T) {
 		group := engine.Group{Batch: batch}

@@ -144,6 +144,7 @@ func (r *tableReader) decode(ctx context.Context, file table.File, selection par
 			"remove %s from the table, or use engine: athena", file.URL)
 	}
 	err := parquet.File{Size: file.Size, Range: func(offset, n int64) ([]byte, error) {
+		cost.From(ctx).Spend(cost.Cost{BytesScanned: n})
 		if inS3(r.warehouse) {
 			cost.From(ctx).Spend(cost.Gets(1))
 		}
