@@ -35,6 +35,7 @@ func TestEachPathOfADay(t *testing.T) {
 		histories.MissingOnce: {day.Complete, 2, 2, 0, ""},
 		histories.Missing:     {day.Mismatch, 2, 2, 0, "scripted mismatch"},
 		histories.Doubled:     {day.Mismatch, 1, 1, 0, "scripted mismatch"},
+		histories.Spread:      {day.Complete, 1, 1, 0, ""},
 		histories.Denied:      {day.Failed, 1, 1, 1, "scripted Failed"},
 	} {
 		t.Run(dataset, func(t *testing.T) {
@@ -56,5 +57,14 @@ func TestEachPathOfADay(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestBatchThatCannotBeParsedStopsTheOthersAndPublishesNothing(t *testing.T) {
+	env, script := scripted()
+	env.ExecuteWorkflow(workflows.CompactDay, workflows.DayInput{Dataset: histories.SpreadFails, Day: "2024-01-01"})
+	got := workflows.FailedDay(histories.SpreadFails, "2024-01-01", env.GetWorkflowError())
+	if got.Error != "scripted Failed" || script.Calls("Insert", histories.SpreadFails) > 0 || script.Calls("GiveUp", histories.SpreadFails) != 1 {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -24,18 +24,24 @@ func TestCostIsEstimatedRecordedAndCapped(t *testing.T) {
 	b.Configure(fmt.Sprintf("max_scan: %d", short))
 	capped := b.Run()
 	wantState(t, capped, day.Failed, "max_scan")
-	if got.Queries+capped.Queries > 0 || len(b.Files()) > 0 {
+	if got.Plus(capped.Cost) != (cost.Cost{}) || len(b.Files()) > 0 {
 		t.Fatalf("spent %+v and %+v before stopping", got.Cost, capped.Cost)
 	}
 
-	b.Configure(fmt.Sprintf("max_scan: %d", 3*len(raw)))
+	b.Configure(fmt.Sprintf("max_scan: %d", estimate.Least.BytesScanned+int64(len(raw))))
 	got = b.Run()
 	wantComplete(t, got, 200, 200)
 	if got.BytesScanned < estimate.Least.BytesScanned || got.BytesScanned > estimate.Most.BytesScanned || status(b).TotalCost != got.Cost {
 		t.Fatalf("spent %+v; estimated %+v to %+v; recorded %+v", got.Cost, estimate.Least, estimate.Most, status(b).TotalCost)
 	}
-	// Three queries of Athena's least, 10 MB, at $5 a terabyte.
-	if want := cost.Dollars(3 * 47_684); b.Rig != nil && got.Dollars != want || b.Rig == nil && got.Dollars != 0 {
+	var want cost.Dollars
+	switch {
+	case b.Dataset.Drafter == nil:
+		want = 3 * 47_684 // Three queries of Athena's least, 10 MB, at $5 a terabyte.
+	case b.Rig != nil:
+		want = 2*400 + 2*5000 // The object and the file are read, and the file is uploaded and copied.
+	}
+	if got.Dollars != want || estimate.OnAthena.Dollars != 2*47_684 {
 		t.Fatalf("cost %d billionths of a dollar", got.Dollars)
 	}
 
@@ -48,8 +54,11 @@ func TestCostIsEstimatedRecordedAndCapped(t *testing.T) {
 
 func TestRetriesCountTowardMaxScan(t *testing.T) {
 	raw := Lines(1, 200)
-	b := newBed(t, fmt.Sprintf("max_scan: %d", 5*len(raw)/2))
+	b := newBed(t)
 	b.Put(Key(1), raw)
+	estimate, err := b.Dataset.Explain(t.Context(), Day)
+	Must(t, err)
+	b.Configure(fmt.Sprintf("max_scan: %d", estimate.Least.BytesScanned+int64(len(raw))/2))
 	ctx, _ := cost.Attach(t.Context())
 	p, err := b.Dataset.EnsurePartitions(ctx, Day, day.Options{})
 	Must(t, err)
@@ -57,7 +66,7 @@ func TestRetriesCountTowardMaxScan(t *testing.T) {
 	if _, err := meddle(b, meddler{failTableCount: true}).Verify(ctx, Day, p.Fingerprint, p.Parts); err == nil {
 		t.Fatal("the first attempt did not fail")
 	}
-	Must(t, b.Dataset.GiveUp(t.Context(), Day, "test", "", nil)) // Athena keeps the source's counts until then.
+	Must(t, b.Dataset.GiveUp(t.Context(), Day, "test", "", nil)) // The source's counts are kept until then.
 	if _, err := b.Dataset.Verify(t.Context(), Day, p.Fingerprint, p.Parts); err == nil || !strings.Contains(err.Error(), "max_scan") {
 		t.Fatalf("got %v, want the second read of the source refused", err)
 	}

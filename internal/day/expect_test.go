@@ -74,3 +74,11 @@ func verify(b *Bed, p day.Plan) day.Result {
 	Must(b.T, err)
 	return verdict.Result
 }
+
+// queriesOn returns what Athena would run, and for the local engine none.
+func queriesOn(b *Bed, onAthena int64) int64 {
+	if b.Dataset.Drafter != nil {
+		return 0
+	}
+	return onAthena
+}

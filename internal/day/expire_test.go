@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/project"
@@ -81,12 +82,12 @@ func TestAnExpiredDayStaysComplete(t *testing.T) {
 	wantRawKeys(b)
 	state, err := b.Dataset.States.Load(t.Context(), Day)
 	Must(t, err)
-	if got.Queries != 1 || len(state.Expiries) != 1 || state.Expiries[0].Objects != 2 || state.Expiries[0].Finished.IsZero() {
-		t.Fatalf("want one query and one finished record: %+v, %+v", got, state.Expiries)
+	if got.Queries != queriesOn(b, 1) || got.BytesScanned == 0 || len(state.Expiries) != 1 || state.Expiries[0].Objects != 2 || state.Expiries[0].Finished.IsZero() {
+		t.Fatalf("want one count of the table and one finished record: %+v, %+v", got, state.Expiries)
 	}
 	wantComplete(t, status(b), 0, 8)
 	again := b.Run()
-	if wantComplete(t, again, 0, 8); again.Queries != 0 {
+	if wantComplete(t, again, 0, 8); again.Cost != (cost.Cost{}) {
 		t.Fatalf("the next run: %+v", again)
 	}
 	wantComplete(t, audit(b), 0, 8)

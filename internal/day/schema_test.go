@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/glue"
 
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/table"
@@ -71,8 +72,8 @@ func TestSchemaGainsColumns(t *testing.T) {
 		wantAdds(b, "size", "note") // Looking added nothing.
 
 		again := b.Run()
-		if wantComplete(t, again, 0, 2); again.Queries != 0 {
-			t.Fatalf("a day with nothing new made %d queries", again.Queries)
+		if wantComplete(t, again, 0, 2); again.Cost != (cost.Cost{}) {
+			t.Fatalf("a day with nothing new spent %+v", again.Cost)
 		}
 		wantAdds(b)
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	. "github.com/daybook/daybook/test/testbed"
 	"github.com/daybook/daybook/workflows"
@@ -20,15 +21,15 @@ func TestFirstRunKeepsEveryLineAndSecondRunsNoQuery(t *testing.T) {
 
 	first := b.Run()
 	wantComplete(t, first, 110, 110)
-	if first.UnparsedRows != 2 || first.Objects != 5 || first.Queries != 3 {
-		t.Fatalf("want 2 unparsed rows, 5 objects and 3 queries: %+v", first)
+	if first.UnparsedRows != 2 || first.Objects != 5 || first.Queries != queriesOn(b, 3) {
+		t.Fatalf("want 2 unparsed rows, 5 objects and on Athena 3 queries: %+v", first)
 	}
 	b.RequireExact()
 	wantComplete(t, audit(b), 0, 110)
 
 	second := b.Run()
 	wantComplete(t, second, 0, 110)
-	if second.Queries != 0 || second.BytesScanned != 0 {
+	if second.Cost != (cost.Cost{}) {
 		t.Fatalf("a run with nothing new spent %+v", second.Cost)
 	}
 }
@@ -36,7 +37,7 @@ func TestFirstRunKeepsEveryLineAndSecondRunsNoQuery(t *testing.T) {
 func TestDayWithNoObjectsIsEmpty(t *testing.T) {
 	b := newBed(t)
 	b.Put("2024-01-02-00-00-00-A", Lines(1, 5))
-	if got := b.Run(); got.State != day.Empty || got.Queries != 0 {
+	if got := b.Run(); got.State != day.Empty || got.Cost != (cost.Cost{}) {
 		t.Fatalf("got %+v", got)
 	}
 }
@@ -132,7 +133,7 @@ func TestMovedObjectStopsTheRunBeforeItWrites(t *testing.T) {
 func TestGzipWithoutItsSuffixIsReadOrRefused(t *testing.T) {
 	b := newBed(t)
 	b.Put(Key(1), Gzip(Lines(1, 200)))
-	if b.Rig == nil {
+	if b.Dataset.Drafter != nil {
 		wantComplete(t, b.Run(), 200, 200)
 	} else {
 		wantState(t, b.Run(), day.Failed, Key(1), ".gz")
@@ -146,7 +147,7 @@ func TestGoneObjectKeepsItsRows(t *testing.T) {
 	b.Remove(Key(1))
 	got := b.Run()
 	wantComplete(t, got, 0, 50)
-	if got.Queries != 0 || got.UnprovenObjects != 0 {
+	if got.Cost != (cost.Cost{}) || got.UnprovenObjects != 0 {
 		t.Fatalf("the ledger should prove it with no query: %+v", got)
 	}
 	wantComplete(t, audit(b), 0, 50)

@@ -46,7 +46,7 @@ func TestEveryStrategyTakesNewLateAndGrownObjects(t *testing.T) {
 			b.Put(Key(2), Lines(2, 5))
 			wantComplete(t, b.Run(), 16, 36)
 			b.RequireExact()
-			if got := b.Run(); got.State != day.Complete || got.Queries != 0 || got.UnparsedRows != 1 {
+			if got := b.Run(); got.State != day.Complete || got.Cost != (cost.Cost{}) || got.UnparsedRows != 1 {
 				t.Fatalf("with nothing new: %+v", got)
 			}
 		})

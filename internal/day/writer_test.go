@@ -21,6 +21,7 @@ import (
 // meddler is the real engine, with something happening at one point of a write.
 type meddler struct {
 	engine.Engine
+	beforePrepare                             func() error
 	afterPrepare, beforeBegin, beforeAwait    func() error
 	afterWrite                                func()
 	forgetCounts, forgetTable, failTableCount bool
@@ -34,6 +35,9 @@ func call(hook func() error) error {
 }
 
 func (m meddler) PrepareInsert(ctx context.Context, insert engine.Insert) (engine.Prepared, error) {
+	if err := call(m.beforePrepare); err != nil {
+		return engine.Prepared{}, err
+	}
 	prepared, err := m.Engine.PrepareInsert(ctx, insert)
 	return prepared, errors.Join(err, call(m.afterPrepare))
 }

@@ -49,7 +49,7 @@ func TestNoRunBringsBackADeletedRow(t *testing.T) {
 
 	again := b.Run()
 	complete(b, again, 0, 8, 5)
-	require.Zero(t, again.Queries+again.UnparsedRows)
+	require.Zero(t, again.Queries+again.BytesScanned+again.UnparsedRows)
 	complete(b, audit(b), 0, 8, 5)
 
 	// The object has no row left, and grows by a third copy of its line. The state file is lost too.
@@ -155,7 +155,7 @@ func TestAPlainDatasetIsClearedCompactedAndConverted(t *testing.T) {
 	b.RequireSelect(cleared, "5,0,0,5")
 	require.Contains(t, replace(b, false).Error, "was edited")
 	require.Equal(t, 1, b.Edit("ALTER TABLE access COMPACT MAJOR").After.Files)
-	require.Zero(t, b.Run().Queries)
+	require.Zero(t, b.Run().Cost)
 
 	want := b.RawRows()
 	b.Remove(Key(1))

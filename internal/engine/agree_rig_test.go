@@ -16,10 +16,13 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
+	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/store"
 	. "github.com/daybook/daybook/test/testbed"
+	"github.com/daybook/daybook/workflows"
 )
 
 const typedColumns = `columns: [{name: s}, {name: n, type: int}, {name: x, type: double}, {name: ok, type: boolean}, {name: d, type: date},` +
@@ -45,6 +48,7 @@ var agreements = []struct {
 	settings []string
 	objects  map[string]string
 }{
+	{"s3access", nil, map[string]string{"generated": string(Lines(1, 20))}},
 	{"alb", nil, map[string]string{"odd": `http 2024-01-01T00:00:00.123456Z lb [::1]:80 - -1 -1 -1 400 - 0 1 "- http://x:80/a b - " "say \"hi\" "x"" - - - "-" "-" "-" - 2024-01-01T00:00:00Z "a" "-" "-" "-" "-" "-" "-" id "a" "b" "c" "new one" two` + "\n" +
 		`http 2024-01-01T00:00:00Z lb 1.2.3.4 - -1 -1 -1 400 - 0 1 "GET" "" - - -` + "\n" + `http 2024-01-01T00:00:00Z lb 1.2.3.4:1 - -1 -1 -1 400 - 0 1 "GET / H" "cut a b c` + "\nshort\n"}},
 	{"elb", nil, map[string]string{"tcp": `2024-01-01T00:00:00.1Z lb 1.2.3.4:5 6.7.8.9:0 0.001 0.0 0.0 - - 82 305 "- - - " "-" - -`}},
@@ -57,7 +61,7 @@ var agreements = []struct {
 			` {"eventTime":"2024-01-01T00:00:01Z","eventName":"Get","readOnly":true,"userIdentity":null} ,{"eventTime":"2024-01-01T00:00:01Z","eventName":"Get","readOnly":true,"userIdentity":null},{}]}`,
 		"none": `{"Records":[]}`,
 	}},
-	{"jsonl", []string{typedColumns + `, {name: deep, from: a.b.c}, {name: raw, type: json}]`, "transactional: true"}, map[string]string{
+	{"jsonl", []string{typedColumns + `, {name: deep, from: a.b.c}, {name: raw, type: json}]`}, map[string]string{
 		"values": awkwardValues(func(column int, value string) string {
 			return `{"` + strings.Fields("s n x ok d t secs ms")[column] + `":"` + value + `"}`
 		}),
@@ -80,11 +84,14 @@ var agreements = []struct {
 }
 
 func TestBothEnginesGiveTheSameColumns(t *testing.T) {
-	for _, c := range agreements {
+	kinds := []string{"transactional: false", "transactional: true"}
+	for i, c := range agreements {
 		t.Run(c.name, func(t *testing.T) {
-			settings := append([]string{"format: " + c.name, "allow_unparsed: true"}, c.settings...)
-			var tables [][]string
-			for _, b := range []*Bed{Local(t, settings...), Athena(t, settings...)} {
+			settingsOf := func(kind string) []string {
+				return append([]string{"format: " + c.name, "allow_unparsed: true", kind}, c.settings...)
+			}
+			load := func(newBed Maker, kind string) (*Bed, []string) {
+				b := newBed(t, settingsOf(kind)...)
 				for name, text := range c.objects {
 					b.Put(string(Day)+"/"+name, packed(t, name, []byte(text)))
 				}
@@ -95,15 +102,39 @@ func TestBothEnginesGiveTheSameColumns(t *testing.T) {
 				result := b.Run()
 				require.Equal(t, day.Complete, result.State, result.Error)
 				require.Greater(t, result.TargetRows, result.UnparsedRows)
-				tables = append(tables, rowsOf(b))
+				return b, rowsOf(b)
 			}
-			onlyIn := func(a, b []string) []string {
-				return slices.DeleteFunc(slices.Clone(a), func(row string) bool { return slices.Contains(b, row) })
+			kind := kinds[i%2] // Athena is slow, so the formats take turns.
+			onAthena, want := load(Athena, kind)
+
+			// The local engine must also read every value of Athena's files: with no raw logs, a rebuild copies them.
+			onAthena.SwitchTo(config.Local, settingsOf(kind)...)
+			require.Equal(t, day.Complete, onAthena.Dataset.Audit(t.Context(), Day).State)
+			Must(t, store.RemoveAll(t.Context(), onAthena.Raw, ""))
+			before := onAthena.Files()
+			rebuilt := onAthena.RunDay(workflows.DayInput{Dataset: Name, Day: string(Day), Replace: true})
+			require.Equal(t, day.Complete, rebuilt.State, rebuilt.Error)
+			require.NotEqual(t, before, onAthena.Files())
+			requireSame(t, want, rowsOf(onAthena))
+
+			_, inFolder := load(Local, kind)
+			requireSame(t, want, inFolder)
+			for _, kind := range kinds {
+				b, inS3 := load(LocalOnS3, kind)
+				requireSame(t, want, inS3)
+				require.Empty(t, b.Rig.Athena.Queries())
 			}
-			require.Equal(t, onlyIn(tables[0], tables[1]), onlyIn(tables[1], tables[0]), "the local engine's rows, then Athena's")
-			require.Len(t, tables[1], len(tables[0]))
 		})
 	}
+}
+
+func requireSame(t *testing.T, athena, local []string) {
+	t.Helper()
+	onlyIn := func(a, b []string) []string {
+		return slices.DeleteFunc(slices.Clone(a), func(row string) bool { _, found := slices.BinarySearch(b, row); return found })
+	}
+	require.Equal(t, onlyIn(athena, local), onlyIn(local, athena), "Athena's rows, then the local engine's")
+	require.Len(t, local, len(athena))
 }
 
 var wholeLines = map[string]string{
@@ -145,7 +176,7 @@ func putSamples(b *Bed, name string) {
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		Must(b.T, err)
-		if name == "cloudtrail" && b.Rig != nil { // Athena cannot read it indented.
+		if name == "cloudtrail" && b.Dataset.Drafter == nil { // Athena cannot read it indented.
 			var line bytes.Buffer
 			Must(b.T, json.Compact(&line, data))
 			data = line.Bytes()

@@ -24,6 +24,8 @@ func conform(t *testing.T, fresh func(*testing.T) store.Store) {
 		"reads back what was put, under any name": readsBack,
 		"names an object that is absent":          namesAbsent,
 		"reads the end of an object":              readsTails,
+		"reads a range of an object":              readsRanges,
+		"uploads a whole object or none":          uploadsWhole,
 		"lists by a prefix that ends anywhere":    listsByPrefix,
 		"leaves out what skip does not want":      skipsUnwanted,
 		"lists folders in order":                  listsFolders,

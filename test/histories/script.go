@@ -37,6 +37,8 @@ const (
 	Costly      = "costly"    // See CostOf.
 	Throttled   = "throttled" // In January.
 	OneBadDay   = "one_bad_day"
+	Spread      = "spread"       // Each object is a batch, and they are parsed at once.
+	SpreadFails = "spread_fails" // One cannot be parsed, while the others hang.
 )
 
 // Objects is how many objects each scripted day has, with one row in each.
@@ -102,12 +104,17 @@ func (s *Script) FindProven(_ context.Context, in activities.ProvenInput) ([]day
 	return []day.Result{complete(activities.DayRef{Dataset: in.Dataset, Day: in.Days[1]})}, nil
 }
 
-// EnsurePartitions plans one batch.
+// EnsurePartitions plans one batch, unless the dataset is spread.
 func (s *Script) EnsurePartitions(_ context.Context, in activities.PlanInput) (out activities.PlanOutput, err error) {
 	s.count("EnsurePartitions", in.Dataset)
-	if in.Dataset == Proven {
+	switch in.Dataset {
+	case Proven:
 		out.Proven = new(complete(in.DayRef))
-	} else {
+	case Spread, SpreadFails:
+		for i := range Objects {
+			out.Parts = append(out.Parts, day.Part{Span: state.Span{Batch: "batch", From: i, To: i + 1}, Spread: true})
+		}
+	default:
 		out.Parts = []day.Part{{Span: state.Span{Batch: "batch", To: Objects}}}
 	}
 	return out, nil
@@ -121,11 +128,28 @@ func CostOf(day calendar.Day) cost.Cost {
 	return cost.Cost{BytesScanned: 100}
 }
 
+// Parse returns only once all of the day's have begun.
+func (s *Script) Parse(ctx context.Context, in activities.InsertInput) (cost.Reading, error) {
+	s.count("Parse", in.Dataset)
+	for s.Calls("Parse", in.Dataset) < Objects && ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	switch {
+	case in.Dataset == Spread:
+		return cost.Reading{Cost: cost.Gets(1)}, ctx.Err()
+	case in.Part.From == 1:
+		return cost.Reading{}, fail(fault.Failed)
+	}
+	return cost.Reading{}, hang(ctx)
+}
+
 // Insert fails as the dataset's name says.
 func (s *Script) Insert(ctx context.Context, in activities.InsertInput) (cost.Reading, error) {
 	switch n := s.count("Insert", in.Dataset); {
 	case in.Dataset == NeverFits, in.Dataset == TooBig && in.Part.To-in.Part.From > 1:
 		return cost.Reading{}, fail(fault.TooBig)
+	case in.Dataset == Spread && len(in.With) != Objects-1:
+		return cost.Reading{}, fail(fault.Failed)
 	case in.Dataset == StaleOnce && n == 1:
 		return cost.Reading{}, fail(fault.Stale)
 	case in.Dataset == Denied, in.Dataset == OneBadDay && in.Day == "2024-01-02":

@@ -11,7 +11,11 @@ test_package() {
   if ! grep -q '^//go:build !rig' "$package"/*_test.go; then
     pattern="^($(grep -hoE '^func Test\w+' $(grep -l '^//go:build rig' "$package"/*_test.go) | cut -c6- | paste -sd'|'))\$"
   fi
-  go test -tags rig -count=1 -run "$pattern" "$@"
+  go test -tags rig -count=1 -run "$pattern" "$@" || return
+  if grep -q 'testbed\.OnRig' "$package"/*_test.go; then
+    echo "$package, with the local engine:"
+    RIG_ENGINE=local go test -tags rig -count=1 -run "$pattern" "$@"
+  fi
 }
 export -f test_package
 
