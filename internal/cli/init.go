@@ -28,17 +28,19 @@ func (a *app) initCommand() *cobra.Command {
 		Long: `Samples a source, detects its format, compression and layout, shows a few rows, and writes the config file.
 For jsonl, csv, tsv, regex and parquet it also infers the columns.
 
-An s3:// warehouse means the athena engine. Otherwise the local engine does the work,
-whether the source is a folder or in S3.`,
+An s3:// warehouse gets the athena engine, unless you add --engine local. The local engine is daybook's own:
+it reads from a folder or S3, and writes to a folder, or to S3 and Glue.`,
 		Example: `  daybook init --source ./logs
   daybook init --source ./logs --pattern '^(?P<time>\S+) (?P<level>\w+) (?P<message>.*)$'
   daybook init --source s3://my-logs/access/ --region eu-west-1
-  daybook init --source s3://my-logs/access/ --warehouse s3://my-tables/daybook`,
+  daybook init --source s3://my-logs/access/ --warehouse s3://my-tables/daybook
+  daybook init --source s3://my-logs/access/ --warehouse s3://my-tables/daybook --engine local`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.initialise(command.Context(), f) },
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.dataset.Source, "source", "", "the `path` of the raw logs: a folder or s3://bucket/prefix (default ./raw)")
+	flags.StringVar(&f.dataset.SourceProfile, "source-profile", "", "the AWS `profile` that reaches the source, on the local engine")
 	flags.StringVar(&f.dataset.Format, "format", "", "their `format`: "+strings.Join(format.Names(), ", ")+" (default: detected)")
 	flags.StringVar(&f.dataset.Pattern, "pattern", "", "a `regexp` with a named group for each column; implies --format regex")
 	flags.StringVar(&f.dataset.Name, "name", "", "the `name` of the dataset and its table (default: an AWS format's name, access for s3access, or logs)")
@@ -104,7 +106,7 @@ func (a *app) probe(ctx context.Context, settings *config.Dataset, wanted format
 	}
 	a.progress("Sampling "+settings.Source, 0, 0)
 	defer a.stopLive()
-	raw, err := project.OpenStore(ctx, settings.Source, settings.AWS)
+	raw, err := project.OpenStore(ctx, settings.Source, settings.SourceAWS())
 	if err != nil {
 		return source.Found{}, err
 	}

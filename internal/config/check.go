@@ -39,7 +39,7 @@ func (c *Config) check(root node) error {
 	}
 	for _, rule := range []datasetRule{
 		checkDatasetName,
-		forLogs(refuseTableKeys, checkFormat, checkLayout, checkExclude, checkStrategy, c.checkPartitionBy, c.checkSource),
+		forLogs(refuseTableKeys, checkFormat, checkLayout, checkExclude, checkStrategy, c.checkPartitionBy, c.checkSource, c.checkSourceProfile),
 		checkSchedule,
 		checkVerify, c.checkOwnWarehouse, c.inherit,
 		forLogs(c.checkOverlap),
@@ -145,6 +145,17 @@ func (c *Config) checkSource(ds *Dataset, n node) (err error) {
 	}
 	if c.Engine == Athena && !store.IsS3(ds.Source) {
 		return n.at("source").problem("engine athena reads only from S3: set source: s3://bucket/prefix, or use engine: local")
+	}
+	return nil
+}
+
+func (c *Config) checkSourceProfile(ds *Dataset, parent node) error {
+	switch n := parent.at("source_profile"); {
+	case ds.SourceProfile == "":
+	case c.Engine == Athena:
+		return n.problem("engine athena reads the source itself, so it cannot use a source_profile: use engine: local, or remove it")
+	case !store.IsS3(ds.Source):
+		return n.problem("source_profile is for an s3:// source, and %s is a folder: correct the source, or remove it", ds.Source)
 	}
 	return nil
 }

@@ -52,6 +52,7 @@ type AWS struct {
 	PricePerTB     cost.Dollars `yaml:"price_per_tb"`    // Default 5.
 	ResultLocation string       `yaml:"result_location"` // Default <warehouse>/_daybook/results/.
 	RequesterPays  *bool        `yaml:"requester_pays"`  // Accepts the charges of Requester Pays buckets. Nil does not.
+	Profile        string       `yaml:"-"`               // Of the SDK's shared config. Only SourceAWS sets it.
 }
 
 // Schedule says when a dataset's daily run starts, and what it covers.
@@ -77,8 +78,9 @@ type Retry struct {
 
 // Dataset is one source of logs and the table made from it.
 type Dataset struct {
-	Name          string    `yaml:"-"`      // Also the table's name.
-	Source        string    `yaml:"source"` // A folder or s3://bucket/prefix.
+	Name          string    `yaml:"-"`              // Also the table's name.
+	Source        string    `yaml:"source"`         // A folder or s3://bucket/prefix.
+	SourceProfile string    `yaml:"source_profile"` // The profile of the AWS shared config that reaches Source.
 	Format        string    `yaml:"format"`
 	Columns       Columns   `yaml:"columns"`
 	Pattern       string    `yaml:"pattern"`        // Of format regex.
@@ -101,4 +103,13 @@ type Dataset struct {
 	AWS           AWS       `yaml:",inline"`
 	Tables        Tables    `yaml:",inline"` // In place of Source and Format.
 	ConfigPath    string    `yaml:"-"`       // The file it came from, which is no log even if it lies in Source.
+}
+
+// SourceAWS returns the settings that reach the source. A profile stands in for the role.
+func (ds *Dataset) SourceAWS() AWS {
+	settings := ds.AWS
+	if ds.SourceProfile != "" {
+		settings.Profile, settings.RoleARN = ds.SourceProfile, ""
+	}
+	return settings
 }

@@ -74,7 +74,7 @@ func TestDatasetsInherit(t *testing.T) {
 	const others = "  Other:\n    source: s3://l2\n    format: s3access\n    warehouse: s3://far\n    region: eu-west-1\n" +
 		"region: us-east-1\nrole_arn: r\nkms_key: k\nworkgroup: w\ncatalog: c\ncatalog_id: 012345670123\n"
 	c := mustParse(t, onAthena+others)
-	want := AWS{"us-east-1", "r", "k", "w", "c", "012345670123", 5 * cost.Dollar, "s3://tables/w/_daybook/results/", nil}
+	want := AWS{"us-east-1", "r", "k", "w", "c", "012345670123", 5 * cost.Dollar, "s3://tables/w/_daybook/results/", nil, ""}
 	if ds, err := c.Dataset("ACCESS"); err != nil || ds.AWS != want || ds.Warehouse != "s3://tables/w" || ds.Source != "s3://logs/raw" {
 		t.Errorf("got %+v, %v", ds, err)
 	}
@@ -193,6 +193,8 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"other scheme":         {swap(minimal, "./raw", "gs://b"), 3, "s3://bucket/prefix"},
 		"athena, no bucket":    {minimal + "engine: athena\n", 5, "warehouse: s3://"},
 		"athena, folder":       {swap(onAthena, "s3://logs/raw/", "raw"), 5, "source: s3://"},
+		"athena, profile":      {onAthena + "    source_profile: minio\n", 7, "engine: local"},
+		"folder, profile":      {minimal + "    source_profile: minio\n", 5, "is a folder"},
 		"folder, own bucket":   {minimal + "    warehouse: s3://b\n", 5, "top level"},
 		"bucket, own folder":   {minimal + "    warehouse: w\nwarehouse: s3://b\n", 5, "top level"},
 		"local, own warehouse": {minimal + "    warehouse: w\n", 5, "top level"},

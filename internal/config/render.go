@@ -43,6 +43,7 @@ func Render(engine, warehouse string, ds Dataset) []byte {
 
 	const in = "    "
 	setting(in, "source", quote(ds.Source), "the raw logs: a folder or s3://bucket/prefix")
+	setting(in, "source_profile", quote(ds.SourceProfile), "the AWS profile that reaches them")
 	setting(in, "format", quote(ds.Format), "")
 	setting(in, "pattern", quotePattern(ds.Pattern), "")
 	setting(in, "separator", quote(ds.Separator), "")

@@ -15,7 +15,9 @@ var (
 		"source_catalog_id", "target_catalog_id", "day_column", "day_format", "target_day_column", "target_day_format",
 		"filters", "select", "key", "checksum_column",
 	}
-	logKeys = []string{"source", "format", "layout", "exclude", "allow_unparsed", "partition_by", "transactional", "quote", "revision"}
+	logKeys = []string{
+		"source", "source_profile", "format", "layout", "exclude", "allow_unparsed", "partition_by", "transactional", "quote", "revision",
+	}
 
 	namePart = regexp.MustCompile(`^(?:([\pL\pN_@-]{1,255})|"([\pL\pN_@-]{1,255})")$`)
 )

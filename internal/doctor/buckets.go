@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/daybook/daybook/internal/glue"
+	"github.com/daybook/daybook/internal/project"
 	"github.com/daybook/daybook/internal/store"
 )
 
@@ -59,7 +60,7 @@ func (s *subject) checkSource(ctx context.Context) (string, error) {
 
 // readOne reads the start of the first object that could be a log, and returns its URL.
 func (s *subject) readOne(ctx context.Context, root string) (string, error) {
-	raw, err := s.open(root)
+	raw, err := project.OpenStore(ctx, root, s.settings.SourceAWS())
 	if err != nil {
 		return "", err
 	}

@@ -111,7 +111,7 @@ func (j *job) open(ctx context.Context, p *project.Project) (err error) {
 	if err := Check(settings, j.Delete); err != nil {
 		return err
 	}
-	if j.raw, err = project.OpenStore(ctx, settings.Source, settings.AWS); err != nil {
+	if j.raw, err = project.OpenStore(ctx, settings.Source, settings.SourceAWS()); err != nil {
 		return err
 	}
 	if j.own, err = j.dataset.OpenRetentionCheck(ctx, j.Day); err != nil {
@@ -125,7 +125,7 @@ func (j *job) open(ctx context.Context, p *project.Project) (err error) {
 	return j.loadTags(ctx)
 }
 
-// choose returns the objects that may go. The checks that cost a query come last, and only for objects that passed the rest.
+// choose returns the objects that may go. The checks that read a table come last, and only for objects that passed the rest.
 func (j *job) choose(ctx context.Context, p *project.Project) ([]source.Object, error) {
 	left, _ := j.filter(slices.Clone(j.own.Objects()), func(o source.Object) (objection, error) {
 		return objection{reason: j.skip(o)}, nil

@@ -2,7 +2,9 @@
 package awsconfig
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -21,14 +23,22 @@ import (
 	"github.com/daybook/daybook/internal/fault"
 )
 
-// Load follows the SDK's default chain, then applies the region, the role and requester_pays.
+// Load follows the SDK's default chain, then applies the profile, the region, the role and requester_pays.
 func Load(ctx context.Context, settings config.AWS) (aws.Config, error) {
 	session, err := sdkconfig.LoadDefaultConfig(ctx,
+		sdkconfig.WithSharedConfigProfile(settings.Profile),
 		sdkconfig.WithRegion(settings.Region),
 		sdkconfig.WithRetryer(newRetryer),
 		sdkconfig.WithHTTPClient(newHTTPClient()),
 		sdkconfig.WithCredentialsCacheOptions(refreshEarly),
 	)
+	if _, missing := errors.AsType[sdkconfig.SharedConfigProfileNotExistError](err); missing && settings.Profile != "" {
+		return aws.Config{}, fault.New(fault.Usage, "the AWS configuration has no profile %q: "+
+			"add it to ~/.aws/config or the file in AWS_CONFIG_FILE, or correct source_profile", settings.Profile)
+	}
+	if err == nil && settings.Profile != "" {
+		err = preferProfile(ctx, &session)
+	}
 	if err != nil {
 		return aws.Config{}, fault.New(fault.Usage, "reading the AWS configuration: %w", err)
 	}
@@ -46,6 +56,25 @@ func Load(ctx context.Context, settings config.AWS) (aws.Config, error) {
 		session.APIOptions = append(session.APIOptions, acceptCharges)
 	}
 	return session, nil
+}
+
+// preferProfile puts the profile's region and S3 endpoint before the environment's, which are the warehouse's.
+// The SDK gives a named profile that precedence only for its credentials.
+func preferProfile(ctx context.Context, session *aws.Config) error {
+	for _, source := range session.ConfigSources {
+		profile, ok := source.(sdkconfig.SharedConfig)
+		if !ok {
+			continue
+		}
+		session.Region = cmp.Or(profile.Region, session.Region)
+		endpoint, _, err := profile.GetServiceBaseEndpoint(ctx, s3.ServiceID)
+		if endpoint = cmp.Or(endpoint, profile.BaseEndpoint); endpoint != "" {
+			session.BaseEndpoint = &endpoint
+			session.ConfigSources = []any{profile} // Each client looks through these for an endpoint of its own.
+		}
+		return err
+	}
+	return nil
 }
 
 // acceptCharges sets the Requester Pays header on every call to S3. The SDK has only a field in each operation's input.
