@@ -15,7 +15,7 @@ build:
 	go build -ldflags='$(STAMPED)' -o bin/daybook ./starter
 	go build -ldflags='$(STAMPED)' -o bin/daybook-worker ./worker
 
-# The worker for containers: no cgo, so no local engine.
+# The worker for containers. It loads on both engines. Without cgo it has no DuckDB, so it cannot edit tables in a folder.
 static:
 	CGO_ENABLED=0 go build -ldflags='$(STAMPED)' -o bin/static/daybook-worker ./worker
 

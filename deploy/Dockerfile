@@ -6,7 +6,7 @@ RUN go mod download
 COPY . .
 RUN make static
 
-# Has CA certificates and no shell. The static worker has the Athena engine only.
+# Has CA certificates and no shell. The static worker does everything but edit tables in a folder.
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /src/bin/static/daybook-worker /usr/local/bin/daybook-worker
 # A number, so that Kubernetes can check runAsNonRoot.

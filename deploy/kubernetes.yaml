@@ -12,7 +12,7 @@ metadata:
   name: daybook
 data:
   daybook.yaml: |
-    engine: athena
+    engine: athena # With local, the workers do the parsing: request whole cores and 2Gi below.
     region: eu-west-1
     warehouse: s3://my-lake/daybook
     datasets:

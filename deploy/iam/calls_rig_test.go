@@ -100,6 +100,8 @@ func s3Requests(call athenaserver.Call, r *http.Request, body []byte) (requests 
 		return []request{{"s3:ListBucketMultipartUploads", bucket}}, nil
 	case "HeadObject":
 		action = "s3:GetObject"
+	case "CreateMultipartUpload", "UploadPart", "CompleteMultipartUpload":
+		action = "s3:PutObject"
 	case "CopyObject": // IAM has no such action: a copy reads one object and writes another.
 		source, err := url.PathUnescape(strings.TrimPrefix(r.Header.Get("X-Amz-Copy-Source"), "/"))
 		return []request{{"s3:GetObject", "arn:aws:s3:::" + source}, {"s3:PutObject", object}}, err

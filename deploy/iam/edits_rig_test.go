@@ -13,7 +13,7 @@ func editTables(t *testing.T, u usage) {
 	b := newBed(t)
 	b.KeepVersions()
 	b.Run()
-	u.record(b, "edit", func() {
+	u.record(b, "compact+edit", func() {
 		b.Edit(`CREATE TABLE notes (n int NOT NULL) PARTITIONED BY (p string);
 			ALTER TABLE notes ADD PARTITION (p = 'a');
 			ALTER TABLE notes CHANGE COLUMN n NULL;
@@ -32,7 +32,7 @@ func editTables(t *testing.T, u usage) {
 		}
 	})
 	b.Configure("transactional: true")
-	u.record(b, "edit", func() {
+	u.record(b, "compact+edit", func() {
 		deleted := b.Edit("DELETE FROM access WHERE line_checksum = (SELECT min(line_checksum) FROM access)")
 		compacted := b.Edit("ALTER TABLE access COMPACT MINOR")
 		if vacuumed := b.Vacuum(testbed.Name); deleted.Rows != 1 || compacted.Partitions != 1 || vacuumed.Removed.Files == 0 {

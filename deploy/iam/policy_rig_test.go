@@ -4,6 +4,7 @@ package iam_test
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ import (
 	"github.com/daybook/daybook/workflows"
 )
 
-// usage is the requests made under each policy, with the test's bucket and database spelled as the placeholders.
+// usage is the requests made under each policy, or pair such as "compact+edit", with the test's bucket and database spelled as the placeholders.
 type usage map[string]map[request]bool
 
 func (u usage) record(b *testbed.Bed, policy string, do func()) {
@@ -29,6 +30,9 @@ func (u usage) record(b *testbed.Bed, policy string, do func()) {
 	made := map[request]bool{}
 	(&recorder{Bed: b}).during(made, do)
 	names := strings.NewReplacer(b.Rig.Bucket, "bucket", b.Rig.Database, "db")
+	if u[policy] == nil {
+		u[policy] = map[request]bool{}
+	}
 	for r := range made {
 		u[policy][request{r.action, names.Replace(r.resource)}] = true
 	}
@@ -43,7 +47,7 @@ func newBed(t *testing.T, settings ...string) *testbed.Bed {
 func run(b *testbed.Bed, replace bool) func() {
 	return func() {
 		result := b.RunDay(workflows.DayInput{Dataset: testbed.Name, Day: string(testbed.Day), Replace: replace})
-		if result.State != day.Complete || result.Queries == 0 {
+		if result.State != day.Complete || result.BytesScanned == 0 {
 			b.T.Fatalf("%+v", result)
 		}
 	}
@@ -104,11 +108,11 @@ func examine(b *testbed.Bed) func() {
 	}
 }
 
-func addColumn(t *testing.T, u usage) {
-	b := testbed.Athena(t, "format: jsonl", "columns: {a: int}")
+func addColumn(t *testing.T, u usage, policy string, bed testbed.Maker) {
+	b := bed(t, "format: jsonl", "columns: {a: int}")
 	testbed.Must(t, b.Dataset.Table.Ensure(t.Context(), testbed.Day))
 	b.Configure("format: jsonl", "columns: {a: int, b: int}")
-	u.record(b, "compact", func() { testbed.Must(t, b.Dataset.Table.Ensure(t.Context(), testbed.Day)) })
+	u.record(b, policy, func() { testbed.Must(t, b.Dataset.Table.Ensure(t.Context(), testbed.Day)) })
 }
 
 // upgrade reads a day folder in place, and cleans up what the first release left.
@@ -120,15 +124,43 @@ func upgrade(t *testing.T, u usage) {
 	u.record(b, "compact", run(b, false))
 }
 
+// loadLocally runs the local engine.
+func loadLocally(t *testing.T, u usage) {
+	for _, kind := range []string{"transactional: false", "transactional: true"} {
+		b := testbed.LocalOnS3(t, kind, "batch_size: 1kB")
+		b.KeepVersions()
+		b.Put(testbed.Key(1), testbed.Lines(1, 5))
+		b.Put(testbed.Key(2), testbed.Lines(2, 5))
+		u.record(b, "local+doctor", examine(b))
+		u.record(b, "local", run(b, false))
+		b.Put(testbed.Key(3), testbed.Lines(3, 5))
+		leaveWorkspace(b)
+		u.record(b, "local", run(b, false))
+		u.record(b, "local+edit", run(b, true))
+		u.record(b, "expire", expire(b, true))
+	}
+	// doctor asks for the workgroup, and passes without it.
+	maps.DeleteFunc(u["local+doctor"], func(r request, _ bool) bool { return r.action == "athena:GetWorkGroup" })
+	addColumn(t, u, "local", testbed.LocalOnS3)
+}
+
+// leaveWorkspace leaves what dead workers of both engines do: an unfinished upload, and a table of raw logs.
+func leaveWorkspace(b *testbed.Bed) {
+	key := fmt.Sprintf("warehouse/_daybook/drafts/%s/%s/a.parquet", testbed.Name, engine.NewWorkspace(testbed.Day))
+	_, err := b.Rig.S3.CreateMultipartUpload(b.T.Context(), &s3.CreateMultipartUploadInput{Bucket: &b.Rig.Bucket, Key: &key})
+	testbed.Must(b.T, err)
+	b.LeaveManifests()
+}
+
 func TestPoliciesAllowWhatDaybookCallsAndNoMore(t *testing.T) {
-	u := usage{"compact": {}, "edit": {}, "expire": {}, "doctor": {}}
+	u := usage{}
 
 	b := newBed(t)
 	u.record(b, "compact", run(b, false))
 	b.Put(testbed.Key(2), testbed.Lines(2, 5))
 	u.record(b, "compact", run(b, false))
 	u.record(b, "compact", abandonCount(b))
-	u.record(b, "edit", run(b, true))
+	u.record(b, "compact+edit", run(b, true))
 	u.record(b, "expire", abandonCount(b))
 	u.record(b, "expire", expire(b, false))
 	u.record(b, "expire", untag(b))
@@ -137,33 +169,24 @@ func TestPoliciesAllowWhatDaybookCallsAndNoMore(t *testing.T) {
 	b = testbed.Athena(t, "transactional: true")
 	b.KeepVersions()
 	b.Put(testbed.Key(1), testbed.Lines(1, 5))
-	u.record(b, "doctor", examine(b))
+	u.record(b, "compact+doctor", examine(b))
 	u.record(b, "compact", run(b, false))
-	u.record(b, "edit", run(b, true))
+	u.record(b, "compact+edit", run(b, true))
 	u.record(b, "expire", expire(b, false))
 
-	addColumn(t, u)
+	addColumn(t, u, "compact", testbed.Athena)
 	upgrade(t, u)
+	loadLocally(t, u)
 
 	started := time.Now()
 	editTables(t, u)
 	t.Log("the edits took", time.Since(started))
 
-	for name, base := range map[string]string{"compact": "", "expire": "", "edit": "compact", "doctor": "compact"} {
-		requests := slices.Collect(maps.Keys(u[name]))
-		if base != "" { // It is attached beside base, so it is only for what base does not allow.
-			granted := ownStatements(t, base)
-			requests = slices.DeleteFunc(requests, func(r request) bool { return allowed(granted, r) })
-		}
-		statements := ownStatements(t, name)
-		for _, r := range requests {
-			if !allowed(statements, r) {
-				t.Errorf("%s does not allow %s on %s", name, r.action, r.resource)
-			}
-		}
-		for _, s := range statements {
+	needed := u.requireAllowed(t)
+	for _, name := range []string{"compact", "local", "expire", "edit", "doctor"} {
+		for _, s := range ownStatements(t, name) {
 			for _, action := range s.Action {
-				if !slices.ContainsFunc(requests, func(r request) bool { return r.action == action && s.allows(r) }) {
+				if !slices.ContainsFunc(needed[name], func(r request) bool { return r.action == action && s.allows(r) }) {
 					t.Errorf("%s: no call used %s of %s", name, action, s.Sid)
 				}
 			}
@@ -171,9 +194,31 @@ func TestPoliciesAllowWhatDaybookCallsAndNoMore(t *testing.T) {
 	}
 }
 
-// ownStatements leaves out those for what Athena does on the caller's behalf, which the rig cannot see.
+// requireAllowed returns the requests that each policy is needed for. The second of a pair is only for what the first does not allow.
+func (u usage) requireAllowed(t *testing.T) map[string][]request {
+	needed := map[string][]request{}
+	for attached, made := range u {
+		name, requests := attached, slices.Collect(maps.Keys(made))
+		if base, added, pair := strings.Cut(attached, "+"); pair {
+			granted := ownStatements(t, base)
+			name, requests = added, slices.DeleteFunc(requests, func(r request) bool { return allowed(granted, r) })
+		}
+		statements := ownStatements(t, name)
+		for _, r := range requests {
+			if !allowed(statements, r) {
+				t.Errorf("%s does not allow %s on %s", attached, r.action, r.resource)
+			}
+		}
+		needed[name] = append(needed[name], requests...)
+	}
+	return needed
+}
+
+// ownStatements leaves out those for what Athena and S3 do on the caller's behalf, which the rig cannot see.
 func ownStatements(t *testing.T, name string) []statement {
 	placeholders := strings.NewReplacer("RAW_BUCKET", "bucket", "RAW_PREFIX", "raw", "WAREHOUSE_BUCKET", "bucket",
 		"WAREHOUSE_PREFIX", "warehouse", "DATABASE", "db", "WORKGROUP", "primary")
-	return slices.DeleteFunc(load(t, name, placeholders), func(s statement) bool { return strings.HasPrefix(s.Sid, "Athena") })
+	return slices.DeleteFunc(load(t, name, placeholders), func(s statement) bool {
+		return strings.HasPrefix(s.Sid, "Athena") || s.Sid == "S3UsesTheKey"
+	})
 }

@@ -65,19 +65,28 @@ func TestOnlyTheRightPolicyCanDestroy(t *testing.T) {
 		{"s3:DeleteObjectVersion", log}:     "",
 		{"s3:PutObjectTagging", log}:        "expire",
 		{"s3:PutObjectVersionTagging", log}: "expire",
-		{"s3:PutObject", file}:              "compact",
-		{"s3:DeleteObject", file}:           "edit",
-		{"s3:DeleteObjectVersion", file}:    "edit",
+		{"s3:PutObject", file}:              "compact local",
+		{"s3:DeleteObject", warehouse + "_daybook/drafts/access/a/b.parquet"}: "compact local",
+		{"s3:DeleteObject", file}:        "edit",
+		{"s3:DeleteObjectVersion", file}: "edit",
 		{"s3:DeleteObjectVersion", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}: "",
 		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/state.json"}:        "",
 		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}:        "",
 		{"glue:DeleteTable", glue + "table/DATABASE/access"}:                                     "edit",
 		{"glue:DeleteDatabase", glue + "database/DATABASE"}:                                      "",
 	} {
-		for _, name := range []string{"compact", "edit", "expire", "doctor"} {
-			if got := allowed(load(t, name, strings.NewReplacer()), r); got != (name == want) {
+		for _, name := range []string{"compact", "local", "edit", "expire", "doctor"} {
+			if got := allowed(load(t, name, strings.NewReplacer()), r); got != slices.Contains(strings.Fields(want), name) {
 				t.Errorf("%s allows %v: %v", name, r, got)
 			}
+		}
+	}
+}
+
+func TestTheLocalEngineGetsNoAthena(t *testing.T) {
+	for _, s := range load(t, "local", strings.NewReplacer()) {
+		if slices.ContainsFunc(s.Action, func(action string) bool { return strings.HasPrefix(action, "athena:") }) {
+			t.Errorf("%s allows %s", s.Sid, s.Action)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -158,17 +157,6 @@ func (t *dayTable) countsByState() string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-func (t *dayTable) cost() string {
-	if t.total.Queries == 0 {
-		return "0 queries"
-	}
-	text := fmt.Sprintf("%s, %s scanned", english.Plural(int(t.total.Queries), "query", ""), cost.FormatBytes(t.total.BytesScanned))
-	if t.total.Dollars > 0 {
-		text += ", " + t.total.Dollars.String()
-	}
-	return text
 }
 
 func deletedRemark(rows int64) string {

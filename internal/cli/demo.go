@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/cli/overview"
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
@@ -157,7 +158,8 @@ func (d *demo) compactTwice(ctx context.Context) error {
 	err := again.compact(ctx, d.session, request)
 	d.raise(quiet.status)
 	if err == nil {
-		d.say("%s: %s inserted, %s", again.countsByState(), english.Plural(int(again.total.InsertedRows), "row", ""), again.cost())
+		d.say("%s: %s inserted, %s",
+			again.countsByState(), english.Plural(int(again.total.InsertedRows), "row", ""), overview.Spending(again.total.Cost))
 	}
 	return err
 }

@@ -24,6 +24,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Checks the config, Temporal, a worker, credentials, the workgroup, the buckets and the tables.
 On Athena it also tries what daybook relies on, in 12 queries on scratch tables that it then removes.
 Two of them read logs of the source, at most 100 MB each.
+On the local engine with a warehouse in S3, it tries uploads, copies and scratch tables, and needs no Athena.
 It exits 1 if a check failed.`,
 		Example: `  daybook doctor
   daybook doctor access --json | jq 'select(.status == "failed")'`,

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/cli/overview"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
@@ -32,7 +33,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Put each raw record in its table exactly once",
 		Long: `Compacts a day, a range of days, or every day that has objects. With no DATASET, all datasets.
 
-It is safe to kill, to repeat, and to start twice. A day with nothing new costs no query.
+It is safe to kill, to repeat, and to start twice. A day with nothing new is only listed, not read.
 
 With a Temporal address set (TEMPORAL_ADDRESS, or the temporal CLI's profile), daybook-worker
 does the work. Otherwise this process does, on the embedded server.`,
@@ -100,7 +101,8 @@ func (a *app) run(ctx context.Context, args []string, request temporal.Request, 
 		return nil
 	}
 	a.note("%s: %s inserted, %s, %s.",
-		r.countsByState(), english.Plural(int(r.total.InsertedRows), "row", ""), r.cost(), seconds(time.Since(began)))
+		r.countsByState(), english.Plural(int(r.total.InsertedRows), "row", ""), overview.Spending(r.total.Cost),
+		seconds(time.Since(began)))
 	if len(r.troubled) > 0 && r.days > 1 {
 		a.note("Not complete: %s.", strings.Join(r.troubled, ", "))
 	}

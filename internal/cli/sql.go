@@ -32,7 +32,7 @@ func (a *app) sqlCommand() *cobra.Command {
 		Long: `Runs queries, and CREATE TABLE, DROP TABLE, INSERT, DELETE, UPDATE, and ALTER TABLE with
 ADD PARTITION, CHANGE COLUMN … NULL, COMPACT or CLEAR COLUMN. Each write is applied once, whatever is retried.
 
-Each dataset is a table of the same name. Expressions are in the engine's dialect: DuckDB's or Athena's.
+Each dataset is a table of the same name. Expressions are in DuckDB's dialect in a folder, and in Athena's in S3.
 A script is parsed whole before its first statement runs. A statement that loses rows or values shows them and asks first.
 A statement that failed or was interrupted goes on when it is given again. A script that fails lists its writes, and --skip goes on after them.`,
 		Example: `  daybook sql 'SELECT httpstatus, count(*) FROM access GROUP BY 1 ORDER BY 2 DESC'
@@ -67,7 +67,7 @@ A statement that failed or was interrupted goes on when it is given again. A scr
 }
 
 func addDatasetFlag(command *cobra.Command, dataset *string) {
-	command.Flags().StringVar(dataset, "dataset", "", "on Athena, use the warehouse, region, role and workgroup of this `dataset`")
+	command.Flags().StringVar(dataset, "dataset", "", "in S3, use the warehouse, region, role and workgroup of this `dataset`")
 }
 
 func (a *app) sql(ctx context.Context, args []string, flags sqlFlags) error {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/daybook/daybook/internal/cli/overview"
+	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
@@ -22,7 +22,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [DATASET]",
 		Short: "Show a calendar of the days, and what they hold and cost",
 		Long: `Shows each day as the last run left it, and the files that runs found to fit no day. It reads only receipts,
-so it runs no query and does not see objects that have come since. Without --check it exits 0 whatever state the days are in.`,
+so it does not see objects that have come since. Without --check it exits 0 whatever state the days are in.`,
 		Example: `  daybook status
   daybook status --check --from 2024-01-01
   daybook status access --json | jq 'select(.state != "complete")'`,
@@ -32,9 +32,12 @@ so it runs no query and does not see objects that have come since. Without --che
 			if err != nil {
 				return err
 			}
-			if asJSON || byDay {
-				a.showDays(datasets, asJSON)
-			} else {
+			switch {
+			case asJSON:
+				a.showDaysAsJSON(datasets)
+			case byDay:
+				a.showDays(datasets)
+			default:
 				a.showCalendars(datasets)
 			}
 			for _, d := range datasets {
@@ -76,13 +79,13 @@ func (a *app) readOverviews(command *cobra.Command, args []string) ([]*overview.
 		if err != nil {
 			return nil, err
 		}
-		recorded, unmatched, err := readRecords(ctx, p, name)
+		read, err := readRecords(ctx, p, name)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		lastDue := overview.LastDue(settings.Schedule.DueAt, now)
-		d := overview.New(name, cmp.Or(settings.Tables.SourceTable, settings.Source), recorded, window, lastDue)
-		d.Unmatched = unmatched
+		d := overview.New(name, cmp.Or(settings.Tables.SourceTable, settings.Source), read.days, window, lastDue)
+		d.Unmatched, d.PriceOnAthena = read.unmatched, read.priceOnAthena
 		if err != nil {
 			a.fail(err)
 			d.Unreadable = fault.Explain(err)
@@ -92,16 +95,26 @@ func (a *app) readOverviews(command *cobra.Command, args []string) ([]*overview.
 	return datasets, nil
 }
 
-func readRecords(ctx context.Context, p *project.Project, name string) (days []day.Result, unmatched source.Unmatched, err error) {
+// records is what status needs of one dataset.
+type records struct {
+	days          []day.Result
+	unmatched     source.Unmatched
+	priceOnAthena func(rawBytes int64) cost.Cost
+}
+
+func readRecords(ctx context.Context, p *project.Project, name string) (read records, err error) {
 	d, err := p.Dataset(ctx, name)
 	if err != nil {
-		return nil, unmatched, err
+		return read, err
 	}
-	if days, err = d.Status(ctx); err != nil {
-		return nil, unmatched, err
+	if p.Config.Engine == config.Local {
+		read.priceOnAthena = d.PriceOnAthena
 	}
-	unmatched, err = d.KnownUnmatched(ctx)
-	return days, unmatched, err
+	if read.days, err = d.Status(ctx); err != nil {
+		return read, err
+	}
+	read.unmatched, err = d.KnownUnmatched(ctx)
+	return read, err
 }
 
 func (a *app) checkDue(d *overview.Dataset) {
@@ -115,41 +128,4 @@ func (a *app) checkDue(d *overview.Dataset) {
 		return
 	}
 	a.problem(d.Name, d.Verdict()+".")
-}
-
-func (a *app) showDays(datasets []*overview.Dataset, asJSON bool) {
-	var names []string
-	for _, d := range datasets {
-		names = append(names, d.Name)
-	}
-	r := a.newDayTable(asJSON, names, objects, tableRows, unparsed, rawSize, tableSize,
-		measure{"  SCANNED", func(r day.Result) string { return cost.FormatBytes(r.TotalCost.BytesScanned) }},
-		measure{"    COST", func(r day.Result) string { return r.TotalCost.Dollars.String() }})
-	for _, d := range datasets {
-		for i, result := range d.Recorded {
-			if asJSON && i == len(d.Recorded)-1 {
-				// Every line is a day, so the last one carries what belongs to none.
-				if err := a.resultJSON(struct {
-					day.Result
-					Unmatched source.Unmatched `json:"unmatched_files,omitzero"`
-				}{result, d.Unmatched}); err != nil {
-					a.fail(err)
-				}
-				break
-			}
-			r.add(result)
-			if result.Error != "" && !asJSON {
-				a.result("  " + printableLines(result.Error, "  "))
-			}
-		}
-		for _, message := range d.Unmatched.Messages() {
-			a.problem(d.Name, message)
-		}
-	}
-	if r.days > 0 && !asJSON {
-		a.note("%s: %s, %s raw, %s as Parquet.",
-			r.countsByState(), english.Plural(int(r.total.TargetRows), "row", ""),
-			cost.FormatBytes(r.total.RawBytes), cost.FormatBytes(r.total.TableBytes))
-		r.noteDifferences()
-	}
 }

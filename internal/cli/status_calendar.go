@@ -56,7 +56,8 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 		t := d.Totals
 		a.say("%s (%s unparsed), %s raw, %s as Parquet",
 			english.Plural(int(t.Rows), "row", ""), humanize.Comma(t.Unparsed), cost.FormatBytes(t.RawBytes), cost.FormatBytes(t.TableBytes))
-		a.say("%s, %s scanned, %s", english.Plural(int(t.Queries), "query", ""), cost.FormatBytes(t.BytesScanned), t.Dollars)
+		a.say("%s", overview.Spending(t.Cost))
+		a.sayOnAthena("", d.TotalOnAthena())
 		var deleted int64
 		for _, day := range d.Recorded {
 			deleted += day.DeletedRows

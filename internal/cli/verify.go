@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/cli/overview"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/source"
 )
@@ -47,7 +48,8 @@ func (a *app) verify(ctx context.Context, args []string, days span, asJSON bool)
 	if err != nil || r.days == 0 {
 		return err
 	}
-	a.note("%s: %s in the table, %s.", r.countsByState(), english.Plural(int(r.total.TargetRows), "row", ""), r.cost())
+	a.note("%s: %s in the table, %s.",
+		r.countsByState(), english.Plural(int(r.total.TargetRows), "row", ""), overview.Spending(r.total.Cost))
 	if r.states[day.Pending] > 0 {
 		a.note("Pending days are not proven yet: `%s` adds what they lack.", a.command("run"))
 	}

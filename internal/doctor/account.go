@@ -40,7 +40,19 @@ func (s *subject) signIn(ctx context.Context, settings config.AWS) (_ string, er
 	return aws.ToString(caller.Arn) + " in " + s.session.Region, nil
 }
 
+// checkWorkgroup fails only if Athena is the engine, since the local one loads without it.
 func (s *subject) checkWorkgroup(ctx context.Context) (string, error) {
+	detail, err := s.readWorkgroup(ctx)
+	switch {
+	case s.onAthena():
+		return detail, err
+	case err != nil:
+		return "", inapplicable("loading works without it, but `sql` and edits need Athena: " + err.Error())
+	}
+	return detail + "; only `sql` and edits use it", nil
+}
+
+func (s *subject) readWorkgroup(ctx context.Context) (string, error) {
 	out, err := sdk.NewFromConfig(s.session).GetWorkGroup(ctx, &sdk.GetWorkGroupInput{WorkGroup: &s.settings.AWS.Workgroup})
 	if err != nil {
 		return "", fmt.Errorf("reading workgroup %s: %w", s.settings.AWS.Workgroup, err)

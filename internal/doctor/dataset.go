@@ -26,14 +26,20 @@ type subject struct {
 	session  aws.Config // Set by the checks of the credentials and the role.
 }
 
+func (s *subject) onAthena() bool { return s.project.Config.Engine == config.Athena }
+
 func (s *subject) examine(ctx context.Context, r *round) {
 	var noAWS, noRole, noAthena string
-	onAthena := s.project.Config.Engine == config.Athena
-	if !onAthena {
-		noAthena = "the engine is local"
-		if !store.IsS3(s.settings.Source) {
-			noAWS = "nothing is in S3"
-		}
+	inS3 := store.IsS3(s.settings.Warehouse)
+	if !inS3 {
+		noAthena = "the warehouse is a folder"
+	}
+	switch {
+	case inS3:
+	case s.settings.SourceProfile != "":
+		noAWS = "only the source is in S3, and has its own profile"
+	case !store.IsS3(s.settings.Source):
+		noAWS = "nothing is in S3"
 	}
 	if noAWS != "" || s.settings.AWS.RoleARN == "" {
 		noRole = "no role is assumed"
@@ -53,7 +59,7 @@ func (s *subject) examine(ctx context.Context, r *round) {
 		check{name: "tables", needs: signedIn, do: s.checkTables,
 			fix: "make the config and the tables agree, and let daybook read them"},
 	)
-	if onAthena {
+	if inS3 {
 		(&trial{subject: s, name: scratchName()}).run(ctx, r)
 	}
 }

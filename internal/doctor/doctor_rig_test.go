@@ -152,6 +152,58 @@ func TestHealthyAthenaPassesAndNothingIsLeft(t *testing.T) {
 	}
 }
 
+func localOnS3Bed(t *testing.T, settings ...string) *testbed.Bed {
+	b := testbed.LocalOnS3(t, settings...)
+	b.Put(testbed.Key(1), testbed.Lines(1, 5))
+	return b
+}
+
+func requireNoUploads(t *testing.T, b *testbed.Bed) {
+	t.Helper()
+	listed, err := b.Rig.S3.ListMultipartUploads(t.Context(), &s3.ListMultipartUploadsInput{Bucket: &b.Rig.Bucket})
+	testbed.Must(t, err)
+	if len(listed.Uploads) > 0 {
+		t.Errorf("%d uploads are left behind", len(listed.Uploads))
+	}
+}
+
+func TestLocalEngineInS3PassesWithoutAthena(t *testing.T) {
+	b := localOnS3Bed(t, "kms_key: "+kmsKey, "result_location: s3://no-such-bucket/results")
+	b.KeepVersions()
+	deny(b, "GetWorkGroup", `{"__type":"AccessDeniedException"}`)
+	found := examine(t, b.ConfigPath)
+	found.are(t, doctor.OK, "credentials", "source", "warehouse", "tables", "scratch", "drafts", "insert", "iceberg", "cleanup")
+	found.are(t, doctor.Skipped, "workgroup")
+	found.says(t, "workgroup", "`sql` and edits need Athena", "AccessDenied")
+	if n := queries(b); n > 0 {
+		t.Errorf("ran %d queries", n)
+	}
+	requireNoScratch(t, b, found)
+	requireNoUploads(t, b)
+}
+
+func TestLocalEngineInS3NamesTheCallThatIsDenied(t *testing.T) {
+	const s3Denied, glueDenied = "<Error><Code>AccessDenied</Code></Error>", `{"__type":"AccessDeniedException"}`
+	for _, c := range []struct{ operation, reply, check string }{
+		{"CopyObject", s3Denied, "drafts"},
+		{"CreateMultipartUpload", s3Denied, "drafts"},
+		{"AbortMultipartUpload", s3Denied, "drafts"},
+		{"BatchCreatePartition", glueDenied, "scratch"},
+		{"UpdateTable", glueDenied, "iceberg"},
+	} {
+		t.Run(c.operation, func(t *testing.T) {
+			b := localOnS3Bed(t)
+			deny(b, c.operation, c.reply)
+			found := examine(t, b.ConfigPath)
+			found.are(t, doctor.OK, "workgroup")
+			found.says(t, c.check, "AccessDenied")
+			if f := found[c.check]; f.Status != doctor.Failed || !strings.Contains(f.Fix, "local.json") {
+				t.Errorf("got %+v", f)
+			}
+		})
+	}
+}
+
 func TestOwnTablesPassButTrinoDoesNotEncrypt(t *testing.T) {
 	b := athenaBed(t)
 	for _, name := range []string{"raw", "copy"} {

@@ -40,6 +40,9 @@ func (g generated) first(n int) generated {
 	return generated{Batch: part, want: part.Own(g.want)}
 }
 
+// overlapping returns the batch without its last object, and then whole.
+func (g generated) overlapping() []generated { return []generated{g.first(len(g.Objects) - 1), g} }
+
 // putLines stores objects in a day folder and under keys that must be copied.
 // Each has a line twice, and one that is not ASCII and does not parse.
 func (t *trial) putLines(ctx context.Context) (generated, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/athena"
+	"github.com/daybook/daybook/internal/engine/local"
 	"github.com/daybook/daybook/internal/glue"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/store"
@@ -15,9 +16,10 @@ import (
 	"github.com/daybook/daybook/internal/table/warehouse"
 )
 
-// scratch is a dataset under the trial's name, with the engine and the table that a run would use.
+// scratch is a dataset under the trial's name, with the engines and the table that a run would use.
 type scratch struct {
 	engine *athena.Engine
+	local  *local.Engine
 	table  table.Dataset
 }
 
@@ -29,7 +31,7 @@ func (t *trial) wire(settings config.Dataset, logs *source.Source) (*scratch, er
 		return nil, err
 	}
 	own := warehouse.InGlue(t.db, described.Spec).Dataset(described.Spec)
-	return &scratch{engine: athena.New(described, t.db, own), table: own}, nil
+	return &scratch{engine: athena.New(described, t.db, own), local: local.New(described, t.db.Warehouse, own), table: own}, nil
 }
 
 // wireGenerated is wire for a dataset of the generated logs.
@@ -96,6 +98,10 @@ func (t *trial) claim(ctx context.Context) error {
 	t.db = gluedb.New(t.session, t.account.CatalogID, database, files)
 	if err := t.removeTables(ctx); err != nil {
 		return err
+	}
+	if !t.onAthena() {
+		t.places = []store.Store{whole}
+		return nil
 	}
 	if err := empty(ctx, results); err != nil {
 		return fixBy("set result_location to a place where daybook may read, write, and list objects, versions and uploads", "%v", err)

@@ -19,7 +19,7 @@ const (
 		"and see docs/aws.md for Lake Formation"
 )
 
-// trial tries on the user's own Athena what daybook's tests can only observe on Trino.
+// trial tries in the user's own account what daybook's tests can only observe on Trino and moto.
 // Its tables and folders all start with one scratch name, and have the subject's AWS settings.
 type trial struct {
 	*subject
@@ -45,28 +45,11 @@ type trial struct {
 }
 
 func (t *trial) run(ctx context.Context, r *round) {
-	var noKey, noLogs string
-	if t.settings.AWS.KMSKey == "" {
-		noKey = "kms_key is not set"
+	if t.onAthena() {
+		r.run(ctx, t.athenaChecks()...)
+	} else {
+		r.run(ctx, t.localChecks()...)
 	}
-	if t.settings.OwnTables() {
-		noLogs = "the source is a table"
-	}
-	r.run(ctx,
-		check{name: "scratch", needs: []string{"credentials", "role", "workgroup", "warehouse"}, fix: fixRights, do: t.create},
-		check{name: "path", skip: noLogs, needs: []string{"scratch"}, queries: true, fix: fixRights, do: t.checkPath},
-		check{name: "copies", needs: []string{"scratch", "path"}, queries: true, fix: fixRights, do: t.checkCopies},
-		check{name: "checksums", needs: []string{"copies"}, do: t.checkChecksums},
-		check{name: "range", skip: noLogs, needs: []string{"checksums"}, queries: true, fix: fixCopy, do: t.checkRange},
-		check{name: "pruning", skip: noLogs, needs: []string{"range"}, do: t.checkPruning},
-		check{name: "insert", needs: []string{"checksums"}, queries: true, fix: fixRights, do: t.checkInsert},
-		check{name: "guard", needs: []string{"insert"}, queries: true, fix: fixRights, do: t.checkGuard},
-		check{name: "encryption", skip: noKey, needs: []string{"insert"}, fix: fixRights, do: t.checkEncryption},
-		check{name: "swap", needs: []string{"insert"}, queries: true, fix: fixRights, do: t.checkSwap},
-		check{name: "iceberg", needs: []string{"insert"}, queries: true, fix: fixRights, do: t.checkIceberg},
-		check{name: "format", skip: noLogs, needs: []string{"source", "insert"}, queries: true, fix: fixSource, do: t.checkFormat},
-		check{name: "read", skip: noLogs, needs: []string{"source", "checksums"}, queries: true, fix: fixSource, do: t.checkRead},
-	)
 	cleanup := check{name: "cleanup", queries: true, do: t.remove}
 	if t.places == nil {
 		if ctx.Err() != nil {
@@ -75,4 +58,29 @@ func (t *trial) run(ctx context.Context, r *round) {
 		cleanup.skip = "nothing was created"
 	}
 	r.run(context.WithoutCancel(ctx), cleanup)
+}
+
+func (t *trial) athenaChecks() []check {
+	var noKey, noLogs string
+	if t.settings.AWS.KMSKey == "" {
+		noKey = "kms_key is not set"
+	}
+	if t.settings.OwnTables() {
+		noLogs = "the source is a table"
+	}
+	return []check{
+		{name: "scratch", needs: []string{"credentials", "role", "workgroup", "warehouse"}, fix: fixRights, do: t.create},
+		{name: "path", skip: noLogs, needs: []string{"scratch"}, queries: true, fix: fixRights, do: t.checkPath},
+		{name: "copies", needs: []string{"scratch", "path"}, queries: true, fix: fixRights, do: t.checkCopies},
+		{name: "checksums", needs: []string{"copies"}, do: t.checkChecksums},
+		{name: "range", skip: noLogs, needs: []string{"checksums"}, queries: true, fix: fixCopy, do: t.checkRange},
+		{name: "pruning", skip: noLogs, needs: []string{"range"}, do: t.checkPruning},
+		{name: "insert", needs: []string{"checksums"}, queries: true, fix: fixRights, do: t.checkInsert},
+		{name: "guard", needs: []string{"insert"}, queries: true, fix: fixRights, do: t.checkGuard},
+		{name: "encryption", skip: noKey, needs: []string{"insert"}, fix: fixRights, do: t.checkEncryption},
+		{name: "swap", needs: []string{"insert"}, queries: true, fix: fixRights, do: t.checkSwap},
+		{name: "iceberg", needs: []string{"insert"}, queries: true, fix: fixRights, do: t.checkIceberg},
+		{name: "format", skip: noLogs, needs: []string{"source", "insert"}, queries: true, fix: fixSource, do: t.checkFormat},
+		{name: "read", skip: noLogs, needs: []string{"source", "checksums"}, queries: true, fix: fixSource, do: t.checkRead},
+	}
 }

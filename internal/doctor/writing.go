@@ -56,7 +56,7 @@ func (t *trial) requireStored(ctx context.Context, after string, want engine.Obj
 }
 
 func (t *trial) checkInsert(ctx context.Context) (string, error) {
-	for _, part := range []generated{t.lines.first(len(t.lines.Objects) - 1), t.lines} {
+	for _, part := range t.lines.overlapping() {
 		if err := t.insert(ctx, t.plain.engine, part.Batch); err != nil {
 			return "", err
 		}
@@ -170,14 +170,18 @@ func (t *trial) checkEncryption(ctx context.Context) (string, error) {
 	return "Athena's files are encrypted with " + want, nil
 }
 
+// s3 returns a client for the calls that a store does not make.
+func (t *trial) s3() *s3.Client {
+	return s3.NewFromConfig(t.session, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
+}
+
 // keyOf returns an object's SSE-KMS key, or "" if it has none.
 func (t *trial) keyOf(ctx context.Context, url string) (string, error) {
 	bucket, key, err := store.SplitS3(url)
 	if err != nil {
 		return "", err
 	}
-	client := s3.NewFromConfig(t.session, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
-	head, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &bucket, Key: &key})
+	head, err := t.s3().HeadObject(ctx, &s3.HeadObjectInput{Bucket: &bucket, Key: &key})
 	if err != nil {
 		return "", fmt.Errorf("reading the encryption of %s: %w", url, err)
 	}

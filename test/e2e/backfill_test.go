@@ -34,7 +34,7 @@ func TestTwoYearBackfillSurvivesAKill(t *testing.T) {
 	s.daybook(0, run...).remarks("Joining").reports(all...)
 	s.holdsExactlyTheSource()
 	again := s.daybook(0, run...).reports(all...)
-	equal(t, "queries of a second run", again.Queries, 0)
+	equal(t, "bytes read by a second run", again.BytesScanned, 0)
 	s.daybook(0, "status", "--json").reports(all...)
 }
 

@@ -92,7 +92,7 @@ func TestWorkerMetricsAndHealth(t *testing.T) {
 	s.launch("", program, "--log-level", "loud").exits(2).remarks("debug, info, warn or error")
 
 	sum := s.daybook(0, "run", "--json").reports(complete, complete)
-	equal(t, "the run made queries", sum.Queries > 0 && sum.BytesScanned > 0, true)
+	equal(t, "the run read the logs", sum.BytesScanned > 0, true)
 	for series, want := range map[string]int{
 		`daybook_rows_inserted_total{dataset="access"}`:                   80,
 		`daybook_queries_total{dataset="access"}`:                         sum.Queries,

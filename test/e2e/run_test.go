@@ -19,7 +19,7 @@ func TestFromInitToQuery(t *testing.T) {
 	s := newSandbox(t, 2, 400)
 	must(t, os.Remove(filepath.Join(s.dir, "daybook.yaml")))
 	s.daybook(0, "init").prints("8 objects", "s3access", "2024-01-01 to 2024-01-02", "Next: daybook run")
-	s.daybook(0, "plan", "--day", "2024-01-01").prints("4 objects, 4 to read", "LEFT JOIN")
+	s.daybook(0, "plan", "--day", "2024-01-01").prints("4 objects, 4 to read", " read.", "Athena would scan")
 	s.daybook(0, "status").remarks("no receipts yet")
 	equal(t, "files after plan and status", len(s.filesUnder(s.warehouse, "")), 0)
 	s.daybook(3, "verify", "--json").remarks("daybook run").reports("pending", "pending")
@@ -38,10 +38,10 @@ func TestFromInitToQuery(t *testing.T) {
 	ranged := s.daybook(0, "run", "--from", "2024-01-01", "--to", "2024-01-03", "--parallel", "3", "--json")
 	equal(t, "inserted", ranged.reports(complete, complete, "empty").InsertedRows, 400)
 	s.holdsExactlyTheSource()
-	again := s.daybook(0, "run").prints("DATASET", "access   2024-01-02  complete").remarks("0 rows inserted, 0 queries")
+	again := s.daybook(0, "run").prints("DATASET", "access   2024-01-02  complete").remarks("0 rows inserted, nothing read")
 	equal(t, "escapes in a pipe", strings.Contains(again.String(), "\x1b"), false)
 	equal(t, "verified rows", s.daybook(0, "verify", "--json").reports(complete, complete).TargetRows, 800)
-	equal(t, "queries for status", s.daybook(0, "status", "--json").reports(complete, complete, "empty").Queries, 0)
+	equal(t, "bytes read for status", s.daybook(0, "status", "--json").reports(complete, complete, "empty").BytesScanned, 0)
 
 	equal(t, "csv", s.daybook(0, "sql", "SELECT day, count(*) AS n FROM access GROUP BY 1 ORDER BY 1", "--output", "csv").stdout.String(),
 		"day,n\n2024-01-01,400\n2024-01-02,400\n")
@@ -66,7 +66,7 @@ func TestPublicSamples(t *testing.T) {
 	allComplete := slices.Repeat([]string{complete}, len(s.daybook(0, "run", "--json").days()))
 	s.holdsExactlyTheSource()
 	again := s.daybook(0, "run", "--json").reports(allComplete...)
-	equal(t, "inserted and queries", again.InsertedRows+again.Queries, 0)
+	equal(t, "inserted and read", again.InsertedRows+again.BytesScanned, 0)
 	equal(t, "unparsed", again.UnparsedRows, 6)
 	for statement, want := range map[string]string{
 		"SELECT count(*) FROM access WHERE requestid = '12022757484239F5'":                        "8",
@@ -143,7 +143,7 @@ func TestDemo(t *testing.T) {
 	s.env = append(s.env, "TEMPORAL_PROFILE=none-such") // The demo never looks at Temporal's settings.
 	s.raw, s.warehouse = filepath.Join(s.dir, "daybook-demo", "raw"), filepath.Join(s.dir, "daybook-demo", "warehouse")
 	for range 2 {
-		s.daybook(0, "demo").prints("150,000 rows inserted", "3 days complete: 0 rows inserted, 0 queries", "exactly once", "REST.GET.OBJECT")
+		s.daybook(0, "demo").prints("150,000 rows inserted", "3 days complete: 0 rows inserted, nothing read", "exactly once", "REST.GET.OBJECT")
 		s.holdsExactlyTheSource()
 	}
 

@@ -29,9 +29,10 @@ func TestFromInitToQueryInS3(t *testing.T) {
 
 			equal(t, "inserted", s.daybook(0, "run", "--json").reports(complete).InsertedRows, 400)
 			equal(t, "history is kept", len(s.filesUnder(filepath.Join(s.dir, historyDir), "")) > 0, true)
-			equal(t, "queries of a second run", s.daybook(0, "run", "--json").reports(complete).Queries, 0)
+			equal(t, "bytes read by a second run", s.daybook(0, "run", "--json").reports(complete).BytesScanned, 0)
 			s.daybook(0, "verify", "--json").reports(complete)
-			s.daybook(0, "plan", "--day", "2024-01-01").prints("nothing new", "LEFT JOIN")
+			plan := s.daybook(0, "plan", "--day", "2024-01-01").prints("nothing new")
+			equal(t, "the plan has SQL", strings.Contains(plan.stdout.String(), "LEFT JOIN"), engine == "athena")
 			s.daybook(0, "sql", "SELECT count(*) AS n, count(unparsed_line) AS u FROM access", "-o", "json").prints(`{"n":400,"u":4}`)
 
 			s.write("daybook.yaml", strings.Replace(config, r.URL("logs"), "s3://"+r.Bucket+"-gone/logs", 1))

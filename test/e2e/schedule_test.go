@@ -63,21 +63,23 @@ func (tt *timetable) backfill(first, last calendar.Day) {
 	}))
 }
 
-// work says which days a run took, and where it inserted rows or ran a query.
+// work says which days a run took, and where it inserted rows or read anything.
 func work(days []day) string {
 	text := days[0].Day + ".." + days[len(days)-1].Day
 	for _, d := range days {
-		if d.InsertedRows > 0 || d.Queries > 0 {
+		if d.InsertedRows > 0 || d.BytesScanned > 0 {
 			text += fmt.Sprintf(" %s+%d", d.Day, d.InsertedRows)
 		}
 	}
 	return text
 }
 
-// scheduled is a config whose schedule does not come due by itself during a test.
-func scheduled(settings string) string {
-	return fmt.Sprintf("%s    schedule: {at: \"%02d:30\", %s}\n", plainConfig, (time.Now().UTC().Hour()+12)%24, settings)
+// unhurriedSchedule is a dataset's line for a schedule that does not come due by itself during a test.
+func unhurriedSchedule(settings string) string {
+	return fmt.Sprintf("    schedule: {at: \"%02d:30\", %s}\n", (time.Now().UTC().Hour()+12)%24, settings)
 }
+
+func scheduled(settings string) string { return plainConfig + unhurriedSchedule(settings) }
 
 func TestAScheduleTakesTheRightDays(t *testing.T) {
 	t.Parallel()

@@ -48,6 +48,8 @@ type Dataset struct {
 	Totals       Totals
 	Problems     []Problem        // In order.
 	Unmatched    source.Unmatched // They belong to no day, so every window has them.
+	// PriceOnAthena prices a day's raw bytes, for comparison. It is nil if Athena is the engine.
+	PriceOnAthena func(rawBytes int64) cost.Cost
 }
 
 // Problem is a run of consecutive days that need attention for one cause.

@@ -41,8 +41,8 @@ func plots(d *Dataset) []plot {
 		format: func(n int64) string { return cost.Dollars(n).String() }}
 	switch {
 	case d.Totals.Dollars > 0:
-	case d.Totals.BytesScanned > 0:
-		spent = series{title: "Bytes scanned per day", value: func(r day.Result) int64 { return r.TotalCost.BytesScanned },
+	case d.Totals.BytesScanned > 0 || d.Totals.Queries == 0:
+		spent = series{title: "Bytes read per day", value: func(r day.Result) int64 { return r.TotalCost.BytesScanned },
 			format: cost.FormatBytes}
 	default:
 		spent = series{title: "Queries per day", value: func(r day.Result) int64 { return r.TotalCost.Queries }, format: humanize.Comma}

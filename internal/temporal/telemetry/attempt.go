@@ -133,7 +133,7 @@ func latest(last cost.Reading, out any) cost.Reading {
 		Spent cost.Reading `json:"spent"`
 	}](out)
 	for _, reading := range []cost.Reading{result.Reading, result.Spent} {
-		if reading.Queries > 0 && reading.Queries >= last.Queries {
+		if reading.Cost != (cost.Cost{}) && reading.Queries >= last.Queries && reading.Requests >= last.Requests {
 			last.Cost = reading.Cost
 		}
 		if reading.QueryID != "" {

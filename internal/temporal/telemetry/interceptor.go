@@ -80,7 +80,8 @@ func (m *Monitor) dayEnded(workflowID string, result workflows.DayResult, err er
 		slog.String("dataset", result.Dataset), slog.String("day", string(result.Day)), slog.String("state", string(result.State)),
 		slog.Int64("source_rows", result.SourceRows), slog.Int64("target_rows", result.TargetRows),
 		slog.Int64("inserted_rows", result.InsertedRows),
-		slog.Int64("queries", result.Queries), slog.Int64("bytes_scanned", result.BytesScanned), slog.Any("dollars", result.Dollars),
+		slog.Int64("queries", result.Queries), slog.Int64("requests", result.Requests),
+		slog.Int64("bytes_scanned", result.BytesScanned), slog.Any("dollars", result.Dollars),
 		slog.String("workflow_id", workflowID),
 	}, trouble...)...)
 }

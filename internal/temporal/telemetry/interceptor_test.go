@@ -105,7 +105,7 @@ func TestDaysAreCountedAndLogged(t *testing.T) {
 	w := watch(t, bed)
 	first := w.run(Name)
 	w.run("ACCESS")
-	if first.Queries == 0 || first.BytesScanned == 0 {
+	if first.BytesScanned == 0 {
 		t.Fatalf("the run spent nothing: %+v", first)
 	}
 	bed.Put(Key(1), Lines(2, 20))
@@ -139,7 +139,7 @@ func TestRetriesAreCountedByCauseAndPaidForOnce(t *testing.T) {
 	for i, kind := range []fault.Kind{fault.Contended, fault.Throttled, fault.Throttled, fault.TooBig, ""} {
 		env := suite.NewTestActivityEnvironment().SetWorkerOptions(w.options())
 		env.SetHeartbeatDetails(spent)
-		spent = cost.Reading{Cost: spent.Plus(cost.Cost{Queries: 1, BytesScanned: 100, Dollars: cost.Dollar / 4}), QueryID: fmt.Sprint("q", i)}
+		spent = cost.Reading{Cost: spent.Plus(cost.Cost{Queries: 1, Requests: 3, BytesScanned: 100, Dollars: cost.Dollar / 4}), QueryID: fmt.Sprint("q", i)}
 		env.RegisterActivityWithOptions(func(ctx context.Context, _ activities.InsertInput) (cost.Reading, error) {
 			if kind == "" {
 				return spent, nil
@@ -158,6 +158,7 @@ func TestRetriesAreCountedByCauseAndPaidForOnce(t *testing.T) {
 		`daybook_retries_total{cause="TooBig",dataset="access"}`:    1,
 		`daybook_retries_total{cause="Evicted",dataset="access"}`:   0,
 		`daybook_queries_total{dataset="access"}`:                   5,
+		`daybook_requests_total{dataset="access"}`:                  15,
 		`daybook_scanned_bytes_total{dataset="access"}`:             500,
 		`daybook_cost_dollars_total{dataset="access"}`:              1.25,
 	})

@@ -39,7 +39,7 @@ type Monitor struct {
 
 	projects *project.Watcher
 
-	rows, bytes, dollars, queries, days, retries *prometheus.CounterVec
+	rows, bytes, dollars, queries, requests, days, retries *prometheus.CounterVec
 }
 
 // New returns the monitor of a worker that serves the config file. It reads no data until it is scraped.
@@ -60,9 +60,10 @@ func New(configPath string, logger *slog.Logger) (*Monitor, error) {
 		return vec
 	}
 	m.rows = counter("daybook_rows_inserted_total", "Rows that the runs which ended here added to the table.")
-	m.bytes = counter("daybook_scanned_bytes_total", "Bytes that queries scanned, in failed attempts too.")
-	m.dollars = counter("daybook_cost_dollars_total", "What those queries cost.")
-	m.queries = counter("daybook_queries_total", "Queries run.")
+	m.bytes = counter("daybook_scanned_bytes_total", "Bytes that Athena scanned or the local engine read, in failed attempts too.")
+	m.dollars = counter("daybook_cost_dollars_total", "What the queries and requests cost.")
+	m.queries = counter("daybook_queries_total", "Queries run on Athena.")
+	m.requests = counter("daybook_requests_total", "The local engine's requests to S3 for raw objects and table files.")
 	m.days = counter("daybook_days_total", "Runs of a day that ended here, by how.", "state")
 	m.retries = counter("daybook_retries_total", "Attempts that ended in a way that calls for another, by cause.", "cause")
 	m.freshness = &freshness{logger: logger, project: m.project, lastComplete: lastComplete, patience: scrapePatience}
@@ -90,6 +91,7 @@ func (m *Monitor) declareSeries() {
 
 func (m *Monitor) spend(dataset string, spent cost.Cost) {
 	m.queries.WithLabelValues(dataset).Add(float64(max(spent.Queries, 0)))
+	m.requests.WithLabelValues(dataset).Add(float64(max(spent.Requests, 0)))
 	m.bytes.WithLabelValues(dataset).Add(float64(max(spent.BytesScanned, 0)))
 	m.dollars.WithLabelValues(dataset).Add(float64(max(spent.Dollars, 0)) / float64(cost.Dollar))
 }
