@@ -57,6 +57,15 @@ func (a *app) plan(ctx context.Context, args []string, days span, asJSON bool) e
 	})
 }
 
+// explain leaves out the comparison with Athena where that is the engine.
+func explain(ctx context.Context, d *day.Dataset, date calendar.Day) (day.Explanation, error) {
+	e, err := d.Explain(ctx, date)
+	if d.Drafter == nil {
+		e.OnAthena = cost.Cost{}
+	}
+	return e, err
+}
+
 // planLine is a day as `plan --json` prints it.
 type planLine struct {
 	Dataset        string       `json:"dataset"`
@@ -73,7 +82,7 @@ type planLine struct {
 
 func (a *app) planAsJSON(ctx context.Context, d *day.Dataset, days span) error {
 	for _, date := range days.days() {
-		e, err := d.Explain(ctx, date)
+		e, err := explain(ctx, d, date)
 		if err != nil {
 			return err
 		}
@@ -89,7 +98,7 @@ func (a *app) planAsJSON(ctx context.Context, d *day.Dataset, days span) error {
 }
 
 func (a *app) planDay(ctx context.Context, d *day.Dataset, date calendar.Day) error {
-	e, err := d.Explain(ctx, date)
+	e, err := explain(ctx, d, date)
 	if err != nil {
 		return err
 	}
@@ -118,7 +127,7 @@ func (a *app) planRange(ctx context.Context, d *day.Dataset, days span) error {
 	all := days.days()
 	for i, day := range all {
 		a.progress(d.Config.Name+" "+string(day), i, len(all))
-		e, err := d.Explain(ctx, day)
+		e, err := explain(ctx, d, day)
 		if err != nil {
 			return err
 		}
@@ -161,6 +170,6 @@ func (a *app) sayEstimate(e day.Explanation) {
 // sayOnAthena gives the price to compare the local engine's with.
 func (a *app) sayOnAthena(prefix string, bill cost.Cost) {
 	if bill.Dollars > 0 {
-		a.say("%sTo load the same, Athena would scan %s and bill %s.", prefix, cost.FormatBytes(bill.BytesScanned), bill.Dollars)
+		a.say("%sTo load the same, Athena would scan %s and bill at least %s.", prefix, cost.FormatBytes(bill.BytesScanned), bill.Dollars)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/daybook/daybook/internal/cli/overview"
-	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
@@ -107,7 +106,7 @@ func readRecords(ctx context.Context, p *project.Project, name string) (read rec
 	if err != nil {
 		return read, err
 	}
-	if p.Config.Engine == config.Local {
+	if d.Drafter != nil {
 		read.priceOnAthena = d.PriceOnAthena
 	}
 	if read.days, err = d.Status(ctx); err != nil {

@@ -60,16 +60,15 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	if settings.OwnTables() {
 		return wireOwnTables(ctx, settings)
 	}
+	raw, err := OpenStore(ctx, settings.Source, settings.SourceAWS())
+	if err != nil {
+		return nil, err
+	}
 	var session aws.Config
-	var err error
-	if store.IsS3(settings.Source) || store.IsS3(settings.Warehouse) {
+	if store.IsS3(settings.Warehouse) {
 		if session, err = awsconfig.Load(ctx, settings.AWS); err != nil {
 			return nil, err
 		}
-	}
-	raw, err := store.New(session, settings.Source, "")
-	if err != nil {
-		return nil, err
 	}
 	root, err := store.New(session, settings.Warehouse, settings.AWS.KMSKey)
 	if err != nil {
@@ -123,7 +122,7 @@ func (p *Project) DatasetAs(ctx context.Context, name string, transactional bool
 	return d, err
 }
 
-// OpenStore returns the store at a folder or an S3 prefix, for work that has no config yet.
+// OpenStore returns the store at a folder or an S3 prefix, with an AWS session of its own.
 func OpenStore(ctx context.Context, url string, settings config.AWS) (store.Store, error) {
 	var session aws.Config
 	if store.IsS3(url) {

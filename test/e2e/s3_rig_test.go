@@ -33,6 +33,7 @@ func TestFromInitToQueryInS3(t *testing.T) {
 			s.daybook(0, "verify", "--json").reports(complete)
 			plan := s.daybook(0, "plan", "--day", "2024-01-01").prints("nothing new")
 			equal(t, "the plan has SQL", strings.Contains(plan.stdout.String(), "LEFT JOIN"), engine == "athena")
+			equal(t, "it compares with Athena", strings.Contains(s.daybook(0, "status").String(), "Athena would"), engine == "local")
 			s.daybook(0, "sql", "SELECT count(*) AS n, count(unparsed_line) AS u FROM access", "-o", "json").prints(`{"n":400,"u":4}`)
 
 			s.write("daybook.yaml", strings.Replace(config, r.URL("logs"), "s3://"+r.Bucket+"-gone/logs", 1))

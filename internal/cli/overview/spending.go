@@ -30,9 +30,9 @@ func Spending(spent cost.Cost) string {
 	return strings.Join(parts, ", ")
 }
 
-// OnAthena returns what Athena would bill to load a day once. It is zero if Athena is the dataset's engine.
+// OnAthena returns the least that Athena would bill to load a day once. It is zero if Athena is the dataset's engine.
 func (d *Dataset) OnAthena(result day.Result) cost.Cost {
-	if d.PriceOnAthena == nil || result.RawBytes == 0 {
+	if d.PriceOnAthena == nil {
 		return cost.Cost{}
 	}
 	return d.PriceOnAthena(result.RawBytes)
