@@ -50,16 +50,17 @@ test-rig: build
 	DAYBOOK_BIN_DIR="$(CURDIR)/bin" $(RIG)/test.sh -ldflags='$(LDFLAGS)' -timeout 30m
 
 # Runs RUNS fault plans from SEED on, JOBS at a time. SEED alone replays one plan. See docs/guarantee.md.
+# ONLY keeps the plans whose description matches, as in ONLY='UPDATE|convert'.
 RUNS ?= $(if $(SEED),1,100)
-JOBS ?= 8
+JOBS ?= 24
 CHAOS = endpoints=$$($(RIG)/rig-up.sh) && eval "$$endpoints" && cd test/chaos && \
 	DAYBOOK_BIN_DIR="$(CURDIR)/bin" $(GO_TEST) -tags rig -timeout 0 -parallel $(JOBS)
 
 chaos: build
-	$(CHAOS) -run '^TestPlans$$' -seed $(or $(SEED),1) -runs $(RUNS)
+	$(CHAOS) -run '^TestPlans$$' -seed $(or $(SEED),1) -runs $(RUNS) -only '$(ONLY)'
 
 chaos-guards:
-	$(CHAOS) -run '^TestGuards$$' -guards
+	$(CHAOS) -run '^TestGuards$$' -guards -only '$(ONLY)'
 
 # eval "$(make -s rig-env)" points daybook and the AWS CLI at the rig. See test/rig/README.md.
 rig-env:

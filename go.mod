@@ -19,6 +19,7 @@ require (
 	github.com/charmbracelet/lipgloss v1.1.1
 	github.com/duckdb/duckdb-go/v2 v2.10506.0
 	github.com/dustin/go-humanize v1.0.1
+	github.com/fsnotify/fsnotify v1.9.0
 	github.com/goccy/go-yaml v1.17.1
 	github.com/gofrs/flock v0.13.0
 	github.com/google/uuid v1.6.0

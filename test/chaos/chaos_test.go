@@ -5,8 +5,7 @@ package chaos
 import (
 	"flag"
 	"fmt"
-	"maps"
-	"slices"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -15,6 +14,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first plan's seed")
 	runs      = flag.Uint64("runs", 0, "how many plans to run")
+	only      = flag.String("only", "", "leave out the plans or guards whose description does not match this regular expression")
 )
 
 func TestPlans(t *testing.T) {
@@ -22,16 +22,22 @@ func TestPlans(t *testing.T) {
 		t.Skip("`make chaos` runs this")
 	}
 	shared := startServer(t)
-	sum := &summary{began: time.Now(), plansWith: map[string]int{}}
+	sum := &summary{began: time.Now(), plansWith: map[counter]int{}}
 	t.Cleanup(sum.print)
+	var plans []plan
+	for i := range *runs {
+		if p := newPlan(*firstSeed + i); regexp.MustCompile(*only).MatchString(p.String()) {
+			plans = append(plans, p)
+		}
+	}
 	// Unlike t.Parallel, this starts the plans in the order of their seeds.
-	inParallel(int(*runs), func(i int) {
-		p := newPlan(*firstSeed + uint64(i))
+	inParallel(len(plans), func(i int) {
+		p := plans[i]
 		t.Run(fmt.Sprint("seed ", p.seed), func(t *testing.T) {
 			began := time.Now()
 			t.Cleanup(func() { sum.announce(p, t.Failed(), time.Since(began)) })
 			o := try(t, p, shared, program("daybook-worker"))
-			sum.add(o)
+			sum.add(p, o)
 			requireExact(t, o)
 		})
 	})
@@ -53,54 +59,20 @@ func inParallel(n int, job func(i int)) {
 
 func requireExact(t *testing.T, o outcome) {
 	t.Helper()
-	if o.rows == 0 || o.damage != (damage{rows: o.rows}) {
-		t.Errorf("of %d rows, %d are lost and %d doubled; %d pairs of writes overlapped", o.rows, o.lost, o.doubled, o.overlaps)
+	if !o.exact() {
+		t.Errorf("of %d rows, %d are lost, %d doubled and %d were seen twice; %d pairs of writes overlapped",
+			o.rows, o.lost, o.doubled, o.glimpsed, o.overlaps)
+	}
+	for _, complaint := range o.complaints {
+		t.Error(complaint)
 	}
 	if o.report.State != "complete" || o.report.TargetRows != o.rows {
 		t.Errorf("daybook reported %+v, for %d rows", o.report, o.rows)
 	}
+	if len(o.left) > 0 {
+		t.Errorf("after one more run, these are still left: %q", o.left)
+	}
 	if len(o.unfired) > 0 {
 		t.Errorf("these never fired: %q", o.unfired)
 	}
-}
-
-type summary struct {
-	mu sync.Mutex
-	damage
-	began            time.Time
-	plans, failed    int
-	queries, retries int
-	plansWith        map[string]int
-}
-
-func (s *summary) add(o outcome) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.damage = damage{s.rows + o.rows, s.lost + o.lost, s.doubled + o.doubled, s.overlaps + o.overlaps}
-	s.queries += o.queries
-	s.retries += o.retries
-	for name := range o.strikes {
-		s.plansWith[name]++
-	}
-}
-
-func (s *summary) announce(p plan, failed bool, took time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.plans++
-	if failed {
-		s.failed++
-		fmt.Printf("FAIL %s\n     replay it with: make chaos SEED=%d\n", &p, p.seed)
-		return
-	}
-	fmt.Printf("ok   %s (%.0f s)\n", &p, took.Seconds())
-}
-
-func (s *summary) print() {
-	fmt.Println("\nPlans in which each fault fired:")
-	for _, name := range slices.Sorted(maps.Keys(s.plansWith)) {
-		fmt.Printf("%5d  %s\n", s.plansWith[name], name)
-	}
-	fmt.Printf("\n%d plans, %d failed, in %s: %d rows, %d lost, %d doubled, %d overlapping writes; %d queries, %d retries of activities\n",
-		s.plans, s.failed, time.Since(s.began).Round(time.Second), s.rows, s.lost, s.doubled, s.overlaps, s.queries, s.retries)
 }

@@ -3,37 +3,136 @@
 package chaos
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/glue"
+
 	"github.com/daybook/daybook/test/rig/athenaserver"
 )
 
-// damage is what the checker finds.
-type damage struct{ rows, lost, doubled, overlaps int }
+// A row holds the values that the checker compares. NULL is "".
+type row struct{ object, id, key, note, unparsed string }
 
-// inspect reads the raw objects from S3 and the table from Trino. It compares the lines' own
-// text, so it relies on neither daybook's checksums nor its receipts.
-func (tr *trial) inspect() damage {
-	d := damage{overlaps: overlaps(tr.rig.Athena.Queries())}
-	missing := map[string]int{}
-	for _, key := range tr.rig.Keys(tr.t, rawFolder) {
-		for line := range strings.Lines(string(tr.rig.Get(tr.t, key))) {
-			missing[tr.variant.tables.identify(strings.TrimPrefix(key, rawFolder), strings.TrimSuffix(line, "\n"))]++
-			d.rows++
+// columns names a row's values in a table. One that the table lacks is "".
+type columns row
+
+// damage is what the checker finds. A row with a wrong value counts as one lost and one doubled.
+type damage struct {
+	rows, lost, doubled, overlaps int
+	glimpsed                      int // The most rows that a reader could see twice at some moment.
+}
+
+func (d damage) exact() bool { return d.rows > 0 && d == damage{rows: d.rows} }
+
+func (tr *trial) rowsOf(n int, records []record) (rows []row) {
+	for _, r := range records {
+		if !r.deleted {
+			rows = append(rows, tr.variant.tables.rowOf(n, r))
 		}
 	}
-	for _, row := range tr.rig.Query(tr.t, tr.variant.tables.selectRows(tr)) {
-		missing[row[0].String]--
+	return rows
+}
+
+// compare goes by the records' own values, so it relies on neither daybook's checksums nor its receipts.
+func (tr *trial) compare(rows []row) damage {
+	var wanted []row
+	for n, records := range tr.model.snapshot() {
+		wanted = append(wanted, tr.rowsOf(n, records)...)
 	}
-	for _, n := range missing {
-		d.lost += max(0, n)
-		d.doubled += max(0, -n)
+	want, have := tally(wanted), tally(rows)
+	return damage{rows: len(wanted), lost: lacking(want, have), doubled: lacking(have, want)}
+}
+
+func tally(rows []row) map[row]int {
+	counts := map[row]int{}
+	for _, r := range rows {
+		counts[r]++
 	}
-	return d
+	return counts
+}
+
+// lacking counts the wanted rows that are not among those had.
+func lacking(want, have map[row]int) (n int) {
+	for r, copies := range want {
+		n += max(0, copies-have[r])
+	}
+	return n
+}
+
+func (tr *trial) look() view {
+	v, err := tr.reader.look(tr.ctx)
+	must(tr.t, cmp.Or(context.Cause(tr.ctx), err))
+	return v
+}
+
+// glimpse looks at the table in the middle of the work. Whatever its note, no row may be there more often than its record.
+func (tr *trial) glimpse() {
+	v, err := tr.reader.look(tr.ctx)
+	if !tr.ok(err) {
+		return
+	}
+	for i := range v.rows {
+		v.rows[i].note = ""
+	}
+	written := map[row]int{}
+	for n, records := range tr.model.snapshot() {
+		for _, r := range records {
+			r.note = ""
+			written[tr.variant.tables.rowOf(n, r)]++
+		}
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.glimpsed = max(tr.glimpsed, lacking(tally(v.rows), written))
+}
+
+// query reads the table with Trino.
+func (tr *trial) query() (rows []row) {
+	tables, names := tr.variant.tables, tr.variant.tables.columns()
+	var selected []string
+	for _, name := range []string{names.object, names.id, names.key, names.note, names.unparsed} {
+		if name == "" {
+			selected = append(selected, "''")
+		} else {
+			selected = append(selected, `"`+name+`"`)
+		}
+	}
+	statement := fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(selected, ", "), tables.name(tr), tables.inPlace(tr))
+	for _, v := range tr.rig.Query(tr.t, statement) {
+		rows = append(rows, row{v[0].String, v[1].String, v[2].String, v[3].String, v[4].String})
+	}
+	return rows
+}
+
+func (tr *trial) kept(folder string) []string {
+	keys, err := tr.files.kept(tr.ctx, folder)
+	must(tr.t, err)
+	return keys
+}
+
+// leftovers returns the drafts and the copies of raw objects, with their old versions and unfinished uploads, and the raw tables.
+func (tr *trial) leftovers() []string {
+	left := slices.DeleteFunc(tr.kept(warehouseFolder), func(key string) bool {
+		return !strings.HasPrefix(key, draftsFolder) && !strings.HasPrefix(key, tr.workspaces())
+	})
+	if tr.kind.inFolder {
+		return left
+	}
+	out, err := tr.rig.Glue.GetTables(tr.ctx, &glue.GetTablesInput{DatabaseName: &tr.rig.Database})
+	must(tr.t, err)
+	for _, table := range out.TableList {
+		if strings.Contains(*table.Name, "__raw") {
+			left = append(left, *table.Name)
+		}
+	}
+	return left
 }
 
 var readStatement = regexp.MustCompile(`(?i)^[\s(]*(SELECT|WITH|SHOW|DESCRIBE)\b`)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/daybook/daybook/test/rig/athenaserver"
 )
@@ -60,6 +59,9 @@ func (tr *trial) dropPartitions(table string, keep [][]string) (dropped bool) {
 // writeSome does what a write does before it dies. On a Hive table, it leaves files with some of its rows and
 // registers no partition. On Iceberg it commits everything or nothing. It reports whether that was all possible.
 func (tr *trial) writeSome(q query, rows int, commit bool) bool {
+	if strings.HasPrefix(q.SQL, "OPTIMIZE") || strings.HasPrefix(q.SQL, "ALTER") {
+		return true
+	}
 	table := tr.tableOf(q)
 	if table == nil {
 		return false
@@ -83,6 +85,11 @@ func evict(tr *trial, dice *rand.Rand, fired func()) {
 	if tr.variant.swapsByQuery() {
 		tr.evict("MERGE", 1, 0, dice.IntN(2) == 0, fired)
 	}
+}
+
+// evictEdit commits no UPDATE, since daybook cannot tell such a commit from another program's, and says so.
+func evictEdit(tr *trial, dice *rand.Rand, fired func()) {
+	tr.evict("", 1, 4+dice.IntN(12), tr.task != updating && dice.IntN(2) == 0, fired)
 }
 
 func (tr *trial) evict(verb string, victims int32, rows int, commit bool, fired func()) {
@@ -118,7 +125,7 @@ func exhaust(tr *trial, dice *rand.Rand, fired func()) {
 
 var (
 	rawTable   = regexp.MustCompile(`"(\w+__raw_\w+)"`)
-	listedPath = regexp.MustCompile(`'s3://[^']+\.log'`)
+	listedPath = regexp.MustCompile(`'s3://[^']+\.log(\.gz)?'`)
 )
 
 // objectsRead counts the objects that a query lists, and the copies in the tables that it names.
@@ -127,14 +134,14 @@ func (tr *trial) objectsRead(q query) int {
 	for _, url := range listedPath.FindAllString(q.SQL, -1) {
 		objects[url] = true
 	}
-	listed, err := tr.rig.S3.ListObjectsV2(tr.ctx, &s3.ListObjectsV2Input{Bucket: &tr.rig.Bucket, Prefix: new(tr.workspaces())})
+	copies, err := tr.files.list(tr.ctx, tr.workspaces())
 	if !tr.ok(err) {
 		return 0
 	}
-	for _, file := range listed.Contents {
-		table := strings.ReplaceAll(strings.TrimPrefix(path.Dir(*file.Key), "warehouse/"), "/", "_")
-		if strings.HasSuffix(*file.Key, ".raw") && strings.Contains(q.SQL, `"`+table+`"`) {
-			objects[*file.Key] = true
+	for _, key := range copies {
+		table := strings.ReplaceAll(strings.TrimPrefix(path.Dir(key), warehouseFolder), "/", "_")
+		if slices.Contains([]string{".raw", ".gz"}, path.Ext(key)) && strings.Contains(q.SQL, `"`+table+`"`) {
+			objects[key] = true
 		}
 	}
 	return len(objects)
@@ -149,6 +156,10 @@ func growObject(tr *trial, dice *rand.Rand, fired func()) {
 
 // changeSource acts during a write or, so that the write cannot have seen it, during the read that follows.
 func (tr *trial) changeSource(dice *rand.Rand, change, fired func()) {
+	if tr.kind.engine == onWorkers {
+		tr.beforeFirst(nth(beforeVerifying, dice.Uint64()), fired, func(*call) { change() })
+		return
+	}
 	if dice.IntN(3) > 0 {
 		tr.duringWrite(dice, func(context.Context, query) {
 			change()

@@ -5,6 +5,7 @@ package chaos
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"regexp"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -21,32 +23,41 @@ import (
 // longerThanHeartbeat is how long a write is held for a successor that first has to notice a death.
 const longerThanHeartbeat = 40 * time.Second
 
-// interrupt acts during a write, and keeps that write running until a successor has looked at the day.
-func (tr *trial) interrupt(dice *rand.Rand, fired, act func()) {
-	tr.duringWrite(dice, func(ctx context.Context, _ query) {
-		before := tr.stateReads.Load()
-		act()
-		fired()
-		tr.awaitAtMost(ctx, longerThanHeartbeat, func() bool { return tr.stateReads.Load() > before })
-		tr.linger(ctx)
-	})
+// interrupt acts, and keeps the write or the call under way until a successor has looked at the day.
+func (tr *trial) interrupt(ctx context.Context, act func() bool) bool {
+	before := tr.stateReads.Load()
+	if !act() {
+		return false
+	}
+	// The last step of an edit does not look at the day.
+	tr.awaitAtMost(ctx, longerThanHeartbeat, func() bool { return tr.stateReads.Load() > before || tr.task != nil && !tr.isRunning() })
+	tr.linger(ctx)
+	return true
 }
 
 // killWorker sends SIGKILL. Unless the death is announced, Temporal has to miss the heartbeats.
 func killWorker(announce bool) func(*trial, *rand.Rand, func()) {
 	return func(tr *trial, dice *rand.Rand, fired func()) {
-		tr.interrupt(dice, fired, func() { tr.replaceWorker(announce) })
+		tr.midway(dice, fired, func(ctx context.Context) bool {
+			return tr.interrupt(ctx, func() bool { return tr.replaceWorker(announce) })
+		})
 	}
 }
 
-func (tr *trial) replaceWorker(announce bool) {
+// replaceWorker reports whether the new one has started.
+func (tr *trial) replaceWorker(announce bool) bool {
 	tr.replacing.Lock()
 	defer tr.replacing.Unlock()
 	tr.worker.Load().kill()
 	if announce {
 		tr.failAttempts()
 	}
-	tr.worker.Store(tr.startWorker(tr.dataset))
+	tr.note("killed the worker")
+	successor := tr.startWorker(tr.dataset)
+	if successor != nil {
+		tr.worker.Store(successor)
+	}
+	return successor != nil
 }
 
 // failAttempts answers for a dead worker. It only saves time, so its errors do not matter.
@@ -66,10 +77,9 @@ func (tr *trial) failAttempts() {
 func restartServer(tr *trial, dice *rand.Rand, fired func()) {
 	endsMeanwhile := dice.IntN(2) == 0
 	var down atomic.Bool
-	tr.duringWrite(dice, func(ctx context.Context, _ query) {
+	tr.midway(dice, fired, func(ctx context.Context) bool {
 		down.Store(true)
 		tr.server.process.kill()
-		fired()
 		tr.beside(func() {
 			defer down.Store(false)
 			if endsMeanwhile {
@@ -78,58 +88,81 @@ func restartServer(tr *trial, dice *rand.Rand, fired func()) {
 			tr.ok(tr.server.start(tr.ctx))
 		})
 		tr.await(ctx, func() bool { return endsMeanwhile || !down.Load() })
+		return true
 	})
 	// The plan's other interruptions need a server.
 	endsMeanwhile = endsMeanwhile && !tr.hasAny(interruptions)
 }
 
 func cancelRun(tr *trial, dice *rand.Rand, fired func()) {
-	tr.duringWrite(dice, func(ctx context.Context, _ query) {
-		if tr.ok(tr.server.client.CancelWorkflow(tr.ctx, tr.dataset, "")) {
-			fired()
+	tr.midway(dice, fired, func(ctx context.Context) bool {
+		if !tr.wasOpen(tr.server.client.CancelWorkflow(tr.ctx, tr.dataset, "")) {
+			return false
 		}
 		// The run stops the write if it is its own.
-		tr.awaitAtMost(ctx, longerThanHeartbeat, func() bool {
-			_, closed := tr.latestRun()
-			return closed
-		})
+		tr.awaitAtMost(ctx, longerThanHeartbeat, func() bool { return !tr.isRunning() })
+		return true
 	})
 }
 
 func terminateRun(tr *trial, dice *rand.Rand, fired func()) {
-	tr.interrupt(dice, fired, func() {
-		tr.ok(tr.server.client.TerminateWorkflow(tr.ctx, tr.dataset, "", "chaos"))
-		tr.startRun()
+	tr.midway(dice, fired, func(ctx context.Context) bool {
+		return tr.interrupt(ctx, func() bool {
+			if !tr.wasOpen(tr.server.client.TerminateWorkflow(tr.ctx, tr.dataset, "", "chaos")) {
+				return false
+			}
+			tr.startRun()
+			return true
+		})
 	})
+}
+
+// wasOpen takes the answer to a request that needs a running workflow, which may just have ended.
+func (tr *trial) wasOpen(err error) bool {
+	_, ended := errors.AsType[*serviceerror.NotFound](err)
+	return !ended && tr.ok(err)
 }
 
 func resetRun(tr *trial, dice *rand.Rand, fired func()) {
 	point := nth([]string{"FirstWorkflowTask", "LastWorkflowTask"}, dice.Uint64())
-	tr.interrupt(dice, fired, func() { tr.workflowCommand("reset", tr.dataset, "--type", point, "--reason", "chaos") })
+	tr.midway(dice, fired, func(ctx context.Context) bool {
+		return tr.interrupt(ctx, func() bool {
+			tr.workflowCommand("reset", tr.dataset, "--type", point, "--reason", "chaos")
+			return true
+		})
+	})
 }
 
-// stallWorker freezes the worker after it has looked, with its intent or its query still on the
-// wire. Another worker completes the day, and only then does that request arrive.
+// stallWorker freezes the worker, with a request or its reply still on the wire, until another has done the same work.
 func stallWorker(tr *trial, dice *rand.Rand, fired func()) {
-	matches := nth([]func(*call) bool{(*call).putsIntent, (*call).startsWrite}, dice.Uint64())
-	var done atomic.Bool
-	tr.onCall = append(tr.onCall, func(c *call) bool {
-		if !matches(c) || !done.CompareAndSwap(false, true) {
-			return false
-		}
-		tr.stalled.Store(true)
-		frozen := tr.worker.Load().cmd.Process
-		tr.ok(frozen.Signal(syscall.SIGSTOP))
-		if rival := tr.startWorker(tr.rivalQueue()); rival != nil {
-			tr.runRival(tr.rivalQueue())
-			rival.kill()
-		}
-		tr.stalled.Store(false)
-		fired()
-		c.rewriteReply(func(body []byte) []byte { return body })
-		tr.ok(frozen.Signal(syscall.SIGCONT))
-		return true
+	tr.whileHeld(dice, fired, func(context.Context) bool { return tr.freezeFor(*tr.job.Load()) })
+}
+
+// stallForRun freezes the worker in the middle of a task, until another has loaded a late object.
+func stallForRun(tr *trial, dice *rand.Rand, fired func()) {
+	tr.whileHeld(dice, fired, func(context.Context) bool {
+		tr.newObject()
+		return tr.freezeFor(tr.load())
 	})
+}
+
+// freezeFor keeps the worker frozen while a rival runs a workflow. In a folder the frozen one
+// may hold a file lock, which the rival has to wait for, so there it is woken after a while.
+func (tr *trial) freezeFor(work job) bool {
+	tr.stalled.Store(true)
+	frozen := tr.worker.Load().cmd.Process
+	tr.ok(frozen.Signal(syscall.SIGSTOP))
+	tr.note("froze the worker")
+	tr.beside(func() {
+		defer tr.stalled.Store(false)
+		tr.runRival(work)
+	})
+	limit := patience
+	if tr.kind.inFolder {
+		limit = 15 * time.Second
+	}
+	tr.awaitAtMost(tr.ctx, limit, func() bool { return !tr.stalled.Load() })
+	return tr.ok(frozen.Signal(syscall.SIGCONT))
 }
 
 // startThree starts the day from the temporal CLI, from `daybook run`, and on a second Temporal server.
@@ -138,7 +171,7 @@ func startThree(tr *trial, _ *rand.Rand, fired func()) {
 		args := []string{"run", "--config", tr.dataset + ".yaml", "--day", day}
 		tr.beside(func() { tr.command("daybook", tr.remote(), program("daybook"), args...) })
 		tr.beside(func() { tr.command("embedded", nil, program("daybook"), args...) })
-		input, _ := json.Marshal(tr.input()) // Strings always encode.
+		input, _ := json.Marshal(tr.load().input) // Strings always encode.
 		tr.workflowCommand("start", tr.dataset, "--task-queue", tr.dataset, "--type", "CompactDay", "--input", string(input))
 	})
 }
@@ -147,6 +180,7 @@ var intentOwner = regexp.MustCompile(`"owner": "([^"]+)"`)
 
 // race holds each runner's first intent until all have looked at the day and found it unwritten.
 func (tr *trial) race(runners int, fired, start func()) {
+	tr.racing.Store(true)
 	var mu sync.Mutex
 	owners := map[string]bool{}
 	arrive := func(owner []byte) bool {
@@ -155,6 +189,7 @@ func (tr *trial) race(runners int, fired, start func()) {
 		if owners[string(owner)] = true; len(owners) == runners && tr.writes.Load() == 0 {
 			fired()
 		}
+		tr.racing.Store(len(owners) < runners)
 		return len(owners) >= runners
 	}
 	tr.onCall = append([]func(*call) bool{func(c *call) bool {

@@ -52,9 +52,12 @@ func limitQueries(tr *trial, dice *rand.Rand, fired func()) {
 	tr.burst(0, 1<<30, full, tooManyRequests, fired)
 }
 
+const slowDownMessage = "Please reduce your request rate."
+
+func slowDown(c *call) { c.refuse(http.StatusServiceUnavailable, "SlowDown", slowDownMessage) }
+
 func throttleS3(tr *trial, dice *rand.Rand, fired func()) {
-	const message = "Please reduce your request rate."
-	tr.burst(dice.IntN(25), outlasting(dice), service("s3"), func(c *call) { c.refuse(http.StatusServiceUnavailable, "SlowDown", message) }, fired)
+	tr.burst(dice.IntN(25), outlasting(dice), service("s3"), slowDown, fired)
 	// S3 throttles Athena too.
 	victim, seen := 1+dice.Int32N(4), new(atomic.Int32)
 	tr.instead = append(tr.instead, func(context.Context, query) *athenaserver.Failure {
@@ -62,7 +65,8 @@ func throttleS3(tr *trial, dice *rand.Rand, fired func()) {
 			return nil
 		}
 		fired()
-		return &athenaserver.Failure{Category: 2, Type: 1403, Retryable: true, Message: "HIVE_CANNOT_OPEN_SPLIT: " + message + " (Error Code: SlowDown)"}
+		const message = "HIVE_CANNOT_OPEN_SPLIT: " + slowDownMessage + " (Error Code: SlowDown)"
+		return &athenaserver.Failure{Category: 2, Type: 1403, Retryable: true, Message: message}
 	})
 }
 

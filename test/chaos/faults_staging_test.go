@@ -6,12 +6,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"net/http"
-	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/service/glue"
 )
-
-func (c *call) copies() bool { return c.Operation == "CopyObject" }
 
 func (c *call) stages() bool {
 	return c.copies() || c.Operation == "CreateTable" && bytes.Contains(c.body, []byte("__raw_"))
@@ -38,20 +33,7 @@ func killAt(matches func(*call) bool) func(*trial, *rand.Rand, func()) {
 	}
 }
 
-func (tr *trial) workspaces() string { return "warehouse/" + tr.dataset + "__raw/" }
-
-// leftovers returns what staging has left in S3 and in Glue.
-func (tr *trial) leftovers() []string {
-	left := tr.rig.Keys(tr.t, tr.workspaces())
-	out, err := tr.rig.Glue.GetTables(tr.ctx, &glue.GetTablesInput{DatabaseName: &tr.rig.Database})
-	must(tr.t, err)
-	for _, table := range out.TableList {
-		if strings.Contains(*table.Name, "__raw") {
-			left = append(left, *table.Name)
-		}
-	}
-	return left
-}
+func (tr *trial) workspaces() string { return warehouseFolder + tr.dataset + "__raw/" }
 
 // probes is true for the removal of the empty file that shows that copies can be removed.
 func (c *call) probes() bool { return bytes.Contains(c.body, []byte("__raw/probe")) }

@@ -5,14 +5,11 @@ package chaos
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,16 +26,13 @@ type hooks struct {
 	// instead may end a query with a failure, in place of running it.
 	instead []func(context.Context, query) *athenaserver.Failure
 
-	writes, stateReads, polls atomic.Int32
-}
+	// onChange runs when a file comes into a warehouse folder or leaves it.
+	onChange []func()
 
-// A call is one request of the AWS SDK.
-type call struct {
-	athenaserver.Call
-	body []byte
-	w    http.ResponseWriter
-	r    *http.Request
-	next http.Handler
+	armed    atomic.Bool // While it is false, no hook runs.
+	mayQuery atomic.Bool // While it is false, a call to Athena fails the plan.
+
+	writes, stateReads, polls atomic.Int32
 }
 
 // A query knows which of the trial's writes it is, from 1. A read has 0.
@@ -49,8 +43,18 @@ type query struct {
 
 func (tr *trial) serveCall(described athenaserver.Call, w http.ResponseWriter, r *http.Request, next http.Handler) {
 	body, _ := io.ReadAll(r.Body) // The server has buffered it.
+	// A request that has been sent arrives, whatever becomes of its sender.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cancel()
+	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	c := &call{described, body, w, r, next}
+	if c.Service == "athena" && !tr.mayQuery.Load() {
+		tr.complain("work that needs no Athena called %s", c.Operation)
+	}
+	if !c.changesNothing() {
+		c.next = tr.observed(c, next)
+	}
 	switch {
 	case c.Operation == "GetObject" && c.isState():
 		defer tr.stateReads.Add(1)
@@ -58,17 +62,36 @@ func (tr *trial) serveCall(described athenaserver.Call, w http.ResponseWriter, r
 		defer tr.polls.Add(1)
 	}
 	for _, hook := range tr.onCall {
-		if hook(c) {
+		if tr.armed.Load() && hook(c) {
 			return
 		}
 	}
-	next.ServeHTTP(w, r)
+	c.next.ServeHTTP(w, r)
+}
+
+// observed notes a call that changes something. If readers may see that, it looks at the table before the caller can go on.
+func (tr *trial) observed(c *call, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		next.ServeHTTP(reply, r)
+		tr.note(fmt.Sprint(c.Operation, " ", strings.ReplaceAll(c.Key, tr.dataset, "T"), " ", reply.Code))
+		inGlue := c.Service == "glue" && !c.startsWith("CreateDatabase", "Delete", "BatchDelete") && !bytes.Contains(c.body, []byte("__raw"))
+		inPlainTable := !tr.variant.sets(transactional) && strings.HasPrefix(c.Key, tr.tableFolder())
+		if tr.armed.Load() && reply.Code == http.StatusOK && (inGlue || inPlainTable) {
+			tr.glimpse()
+		}
+		deliver(w, reply)
+	})
 }
 
 func (tr *trial) serveQuery(ctx context.Context, submitted athenaserver.Query, run func(context.Context) error) error {
 	q := query{Query: submitted}
 	tr.rig.Athena.Show(q.ID, athenaserver.Running)
+	if !tr.armed.Load() {
+		return run(ctx)
+	}
 	if isWrite(q.SQL) {
+		defer tr.glimpse()
 		q.write = int(tr.writes.Add(1))
 		for _, hook := range tr.midWrite {
 			hook(ctx, q)
@@ -128,48 +151,4 @@ func (tr *trial) burst(skip, length int, matches func(*call) bool, answer func(*
 		answer(c)
 		return true
 	})
-}
-
-func (c *call) isState() bool { return strings.HasSuffix(c.Key, "/state.json") }
-
-func (c *call) putsState() bool { return c.Operation == "PutObject" && c.isState() }
-
-func (c *call) putsIntent() bool { return c.putsState() && bytes.Contains(c.body, []byte(`"intent"`)) }
-
-func (c *call) startsWrite() bool {
-	var in struct{ QueryString string }
-	return c.Operation == "StartQueryExecution" && json.Unmarshal(c.body, &in) == nil && isWrite(in.QueryString)
-}
-
-// refuse answers with an error in the service's own protocol.
-func (c *call) refuse(status int, code, message string) {
-	if c.Service == "s3" {
-		c.w.WriteHeader(status)
-		fmt.Fprintf(c.w, "<Error><Code>%s</Code><Message>%s</Message></Error>", code, message)
-		return
-	}
-	c.w.Header().Set("Content-Type", "application/x-amz-json-1.1")
-	c.w.WriteHeader(status)
-	fmt.Fprintf(c.w, `{"__type": %q, "Message": %q}`, code, message)
-}
-
-// perform lets the call take effect, and keeps its reply from the caller.
-func (c *call) perform() *httptest.ResponseRecorder {
-	reply := httptest.NewRecorder()
-	c.next.ServeHTTP(reply, c.r)
-	return reply
-}
-
-func (c *call) loseReply() {
-	c.perform()
-	panic(http.ErrAbortHandler) // Closes the connection.
-}
-
-func (c *call) rewriteReply(edit func([]byte) []byte) {
-	reply := c.perform()
-	body := edit(reply.Body.Bytes())
-	maps.Copy(c.w.Header(), reply.Header())
-	c.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	c.w.WriteHeader(reply.Code)
-	_, _ = c.w.Write(body) // The caller may have been killed.
 }

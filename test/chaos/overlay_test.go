@@ -35,6 +35,23 @@ var (
 		{"internal/table/hive/pointer.go", "return g.db.Glue.EnsurePartitions(ctx, entry, []glue.Partition{want})", "return nil"},
 		{"internal/engine/sqlgen/athena.go", "if guard {", "if false {"},
 	}
+
+	// The rest are the local engine's, and expire's.
+	noLocalJoin = []edit{{"internal/engine/local/draft.go", "if !insert.Fresh {", "if false {"}}
+
+	anyDraft = []edit{{"internal/engine/local/draft.go", "j.held.untaken()", "nil"}}
+
+	plainRead = []edit{{"internal/store/s3_transfer.go", "IfMatch: aws.String(`\"` + o.Version + `\"`)", ""}}
+
+	noCommitToken = []edit{{"internal/table/iceberg/commit.go", "if result == applied {", "if false {"}}
+
+	noTableVersion = []edit{{"internal/glue/catalog.go", "VersionId: t.VersionId,", ""}}
+
+	draftsKept = []edit{{"internal/engine/local/workspace.go", "folder := e.folderOf(workspace)", `folder := e.folderOf(workspace) + "none/"`}}
+
+	uploadsKept = []edit{{"internal/store/s3_purge.go", "range uploads {", "range uploads[:0] {"}}
+
+	plainExpiry = []edit{{"internal/store/s3_expire.go", ", IfMatch: aws.String(`\"` + o.Version + `\"`)", ""}}
 )
 
 // writeOverlay writes the edited files and returns the path of the overlay that names them.
@@ -71,7 +88,10 @@ func writeOverlay(dir string, edits []edit) (string, error) {
 
 // This needs no rig, so that `make test` notices when a guard's code moves.
 func TestEachGuardCanStillBeRemoved(t *testing.T) {
-	for _, edits := range [][]edit{plainInsert, joinOnRequestID, noLock, noTargetPartition} {
+	for _, edits := range [][]edit{
+		plainInsert, joinOnRequestID, noLock, noTargetPartition,
+		noLocalJoin, anyDraft, plainRead, noCommitToken, noTableVersion, draftsKept, uploadsKept, plainExpiry,
+	} {
 		if _, err := writeOverlay(t.TempDir(), edits); err != nil {
 			t.Error(err)
 		}

@@ -33,7 +33,7 @@ func launch(ctx context.Context, t *testing.T, logPath string, env []string, pro
 	defer func() { _ = output.Close() }() // The child has its own descriptor.
 	p := &process{cmd: exec.CommandContext(ctx, program, args...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = filepath.Dir(logPath), output, output
-	p.cmd.Env = append([]string{"HOME=" + p.cmd.Dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}, env...)
+	p.cmd.Env = append([]string{"HOME=" + p.cmd.Dir, "TEMPORAL_VERSION_CHECK_DISABLED=1", "GOGC=300"}, env...)
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -54,19 +54,24 @@ func program(name string) string { return filepath.Join(os.Getenv("DAYBOOK_BIN_D
 
 func temporalCLI() string { return os.Getenv("RIG_TEMPORAL") }
 
-// A server is the temporal CLI's development server, with its state in a file.
+// A server is the temporal CLI's development server.
 type server struct {
 	t       *testing.T
 	dir     string
 	port    int
+	store   []string
 	process *process
 	client  client.Client
 }
 
-func startServer(t *testing.T) *server {
+// onDisk are the flags of a server whose state outlives it.
+var onDisk = []string{"--db-filename", "temporal.db", "--sqlite-pragma", "journal_mode=WAL"}
+
+// startServer keeps the state in memory, unless store says otherwise.
+func startServer(t *testing.T, store ...string) *server {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	s := &server{t: t, dir: t.TempDir(), port: listener.Addr().(*net.TCPAddr).Port}
+	s := &server{t: t, dir: t.TempDir(), store: store, port: listener.Addr().(*net.TCPAddr).Port}
 	must(t, listener.Close())
 	s.client, err = client.NewLazyClient(client.Options{HostPort: s.address(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
 	must(t, err)
@@ -79,9 +84,11 @@ func (s *server) address() string { return "127.0.0.1:" + strconv.Itoa(s.port) }
 
 func (s *server) start(ctx context.Context) (err error) {
 	logPath := filepath.Join(s.dir, "server.log")
-	s.process, err = launch(ctx, s.t, logPath, nil, temporalCLI(), "server", "start-dev", "--headless",
-		"--ip", "127.0.0.1", "--port", strconv.Itoa(s.port), "--db-filename", "temporal.db", "--sqlite-pragma", "journal_mode=WAL",
-		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1", "--dynamic-config-value", "matching.numTaskqueueWritePartitions=1")
+	args := []string{
+		"server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", strconv.Itoa(s.port),
+		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1", "--dynamic-config-value", "matching.numTaskqueueWritePartitions=1",
+	}
+	s.process, err = launch(ctx, s.t, logPath, nil, temporalCLI(), append(args, s.store...)...)
 	if err != nil {
 		return err
 	}

@@ -56,23 +56,33 @@ func (ownTables) objectKey(n int) string {
 	return fmt.Sprintf("bucket_name=foo-bucket/dt=%s/%02d.csv", day, n)
 }
 
-// line leaves the second field out of a broken record, which makes it NULL.
-func (o ownTables) line(r record) string {
-	id := r.sharedID
+// content leaves the second field out of a broken record, which makes it NULL.
+func (o ownTables) content(records []record) (text []byte) {
+	for _, r := range records {
+		values := o.rowOf(0, r)
+		text = fmt.Appendln(text, strings.TrimSuffix(values.id+","+values.key, ","))
+	}
+	return text
+}
+
+func (o ownTables) rowOf(_ int, r record) row {
+	values := row{id: r.sharedID, key: r.key}
 	if o.unique {
-		id = r.uniqueID
+		values.id = r.uniqueID
 	}
 	if r.broken {
-		return id
+		values.key = ""
 	}
-	return id + "," + r.key
+	return values
 }
 
-func (ownTables) identify(_, line string) string { return line }
+func (ownTables) formatName() string { return "a user's own" }
 
-func (ownTables) selectRows(*trial) string {
-	return fmt.Sprintf(`SELECT requestid || coalesce(',' || item, '') FROM theirs WHERE bucket_name = 'foo-bucket' AND dt = '%s'`, day)
-}
+func (ownTables) name(*trial) string { return "theirs" }
+
+func (ownTables) columns() columns { return columns{id: "requestid", key: "item"} }
+
+func (ownTables) inPlace(*trial) string { return "bucket_name = 'foo-bucket' AND dt = '" + day + "'" }
 
 func (ownTables) sourceTable(*trial, query) string { return "theirs_raw" }
 

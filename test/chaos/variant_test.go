@@ -15,75 +15,112 @@ type variant struct {
 	tables   tables
 }
 
-var variants = []variant{
-	{"insert", nil, logTable{}},
-	{"flat keys", nil, logTable{flat: true}},
-	{"Iceberg insert", []string{"transactional: true"}, logTable{}},
-	{"Iceberg merge", []string{"transactional: true", "strategy: merge"}, logTable{}},
-	{"replace", []string{"strategy: replace"}, logTable{}},
-	{"Iceberg replace", []string{"transactional: true", "strategy: replace"}, logTable{}},
-	{"partition_by", []string{`layout: "{region}/{yyyy}/{MM}/{dd}/"`, "partition_by: [region]"}, logTable{}},
-	{"own tables by key", []string{"key: [requestid]"}, ownTables{unique: true}},
-	{"own tables by checksum", nil, ownTables{}},
-}
+const (
+	transactional = "transactional: true"
+	replacing     = "strategy: replace"
+	regionLayout  = `layout: "{region}/{yyyy}/{MM}/{dd}/"`
+	byRegion      = "partition_by: [region]"
+)
 
-// swapsByQuery reports whether a day is written to staging and then swapped in by a MERGE.
-func (v variant) swapsByQuery() bool {
-	return slices.Contains(v.settings, "strategy: replace") && slices.Contains(v.settings, "transactional: true")
+var (
+	plain              = variant{"insert", nil, logTable{}}
+	flatKeys           = variant{"flat keys", nil, logTable{flat: true}}
+	iceberg            = variant{"Iceberg insert", []string{transactional}, logTable{}}
+	plainReplace       = variant{"replace", []string{replacing}, logTable{}}
+	icebergReplace     = variant{"Iceberg replace", []string{transactional, replacing}, logTable{}}
+	partitioned        = variant{"partition_by", []string{regionLayout, byRegion}, logTable{}}
+	icebergPartitioned = variant{"Iceberg partition_by", []string{transactional, regionLayout, byRegion}, logTable{}}
+
+	athenaVariants = []variant{
+		plain, flatKeys, iceberg, {"Iceberg merge", []string{transactional, "strategy: merge"}, logTable{}},
+		plainReplace, icebergReplace, partitioned,
+		{"own tables by key", []string{"key: [requestid]"}, ownTables{unique: true}},
+		{"own tables by checksum", nil, ownTables{}},
+	}
+	localVariants  = []variant{plain, iceberg, partitioned, plainReplace, icebergPartitioned, flatKeys, icebergReplace}
+	switchVariants = []variant{plain, iceberg, partitioned, plainReplace, icebergReplace}
+)
+
+func (v variant) sets(setting string) bool { return slices.Contains(v.settings, setting) }
+
+// swapsByQuery reports whether Athena writes a day to staging and then swaps it in by a MERGE.
+func (v variant) swapsByQuery() bool { return v.sets(replacing) && v.sets(transactional) }
+
+// in returns the variant with logs of that format. A user's own tables have their own.
+func (v variant) in(f format) variant {
+	if logs, ok := v.tables.(logTable); ok {
+		logs.format = f
+		v.tables = logs
+	}
+	return v
 }
 
 // tables is what differs between daybook's own table and a user's.
 type tables interface {
+	formatName() string
 	// create makes what must exist beforehand, and returns the dataset's settings.
 	create(tr *trial) []string
 	// objectKey names the nth raw object, below rawFolder.
 	objectKey(n int) string
-	// line spells a record as it lies in a raw object.
-	line(r record) string
-	// identify returns what selectRows should give for a line of an object.
-	identify(key, line string) string
-	selectRows(tr *trial) string
+	content(records []record) []byte
+	// rowOf returns what the table should hold for a record of the nth object.
+	rowOf(n int, r record) row
+	name(tr *trial) string
+	columns() columns
+	// inPlace returns the condition that holds for rows in their right partition.
+	inPlace(tr *trial) string
 	// sourceTable returns the table with partitions from which a write reads raw objects.
 	sourceTable(tr *trial, q query) string
 	// tooBig reports whether a query takes on the whole day.
 	tooBig(tr *trial, q query) bool
 }
 
-// logTable is a table that daybook makes from S3 access logs.
-type logTable struct{ flat bool }
-
-func (logTable) create(tr *trial) []string {
-	return []string{"source: " + tr.rig.URL(rawFolder), "format: s3access"}
+// logTable is a table that daybook makes from logs.
+type logTable struct {
+	format format
+	flat   bool
 }
 
-// objectKey has one day folder that is read in place, and one whose objects are copied because of the space in their keys.
+func (l logTable) formatName() string { return l.format.name }
+
+func (l logTable) create(tr *trial) []string {
+	return append([]string{"source: " + tr.files.url(rawFolder), "format: " + l.format.name}, l.format.settings...)
+}
+
 func (l logTable) objectKey(n int) string {
+	if l.format.gzip {
+		return l.objectName(n) + ".gz"
+	}
+	return l.objectName(n)
+}
+
+// objectName has one day folder that Athena reads in place, and one whose objects are copied because of the space in their keys.
+func (l logTable) objectName(n int) string {
 	if l.flat {
 		return fmt.Sprintf("2024-01-01-10-00-%02d.log", n)
 	}
 	return fmt.Sprintf(nth([]string{"eu-west-1/2024/01/01/%02d.log", "us-east-1/2024/01/01/%02d b.log"}, uint64(n)), n)
 }
 
-const notALogLine = "torn "
+func (l logTable) content(records []record) []byte { return l.format.content(records) }
 
-func (logTable) line(r record) string {
+func (l logTable) rowOf(n int, r record) row {
 	if r.broken {
-		return notALogLine + r.key
+		return row{object: l.objectName(n), unparsed: l.format.spell(r)}
 	}
-	return fmt.Sprintf(`owner foo-bucket [01/Jan/2024:10:00:00 +0000] 192.0.2.3 - %s REST.GET.OBJECT %s "GET /%[2]s HTTP/1.1" 200 - 113 113 7 6 "-" "curl/8" -`,
-		r.sharedID, r.key)
+	return row{object: l.objectName(n), id: r.sharedID, key: r.key, note: r.note}
 }
 
-func (logTable) identify(key, line string) string {
-	if !strings.HasPrefix(line, notALogLine) {
-		fields := strings.Fields(line)
-		line = fields[6] + " " + fields[8]
-	}
-	return key + " " + line
-}
+func (logTable) name(tr *trial) string { return tr.dataset }
 
-func (logTable) selectRows(tr *trial) string {
-	return fmt.Sprintf(`SELECT source_object || ' ' || coalesce(unparsed_line, requestid || ' ' || "key") FROM %s WHERE day = '%s'`, tr.dataset, day)
+func (l logTable) columns() columns { return l.format.columns }
+
+func (logTable) inPlace(tr *trial) string {
+	conditions := []string{"day = '" + day + "'"}
+	if tr.variant.sets(byRegion) {
+		conditions = append(conditions, "starts_with(source_object, region || '/')")
+	}
+	return strings.Join(conditions, " AND ")
 }
 
 func (logTable) sourceTable(tr *trial, q query) string {

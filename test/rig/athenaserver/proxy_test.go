@@ -117,3 +117,31 @@ func TestSwappingAMissingObjectIsNoSuchKey(t *testing.T) {
 	_, err := s3.NewFromConfig(r.Config).PutObject(t.Context(), &s3.PutObjectInput{Bucket: &r.Bucket, Key: aws.String("gone"), IfMatch: aws.String(`"0"`)})
 	equal(t, "error", errorCode(err), "NoSuchKey")
 }
+
+func TestAReadOrADeleteOfAnotherVersionIsRefused(t *testing.T) {
+	r, ctx := rig.Start(t), t.Context()
+	objects, key := s3.NewFromConfig(r.Config), aws.String("k")
+	old := must(objects.PutObject(ctx, &s3.PutObjectInput{Bucket: &r.Bucket, Key: key, Body: strings.NewReader("old")}))(t).ETag
+	r.Put(t, *key, []byte("new"))
+
+	_, err := objects.GetObject(ctx, &s3.GetObjectInput{Bucket: &r.Bucket, Key: key, IfMatch: old})
+	equal(t, "read", errorCode(err), "PreconditionFailed")
+	_, err = objects.GetObject(ctx, &s3.GetObjectInput{Bucket: &r.Bucket, Key: key, IfMatch: old, Range: aws.String("bytes=1-")})
+	equal(t, "read of a range", errorCode(err), "PreconditionFailed")
+	_, err = objects.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &r.Bucket, Key: key, IfMatch: old})
+	equal(t, "delete", errorCode(err), "PreconditionFailed")
+	equal(t, "object", string(r.Get(t, *key)), "new")
+}
+
+func TestAnUpdateOfAnEarlierTableVersionIsRefused(t *testing.T) {
+	r, ctx := rig.Start(t), t.Context()
+	catalog, table := glue.NewFromConfig(r.Config), &gluetypes.TableInput{Name: aws.String("t")}
+	must(catalog.CreateDatabase(ctx, &glue.CreateDatabaseInput{DatabaseInput: &gluetypes.DatabaseInput{Name: &r.Database}}))(t)
+	must(catalog.CreateTable(ctx, &glue.CreateTableInput{DatabaseName: &r.Database, TableInput: table}))(t)
+	first := must(catalog.GetTable(ctx, &glue.GetTableInput{DatabaseName: &r.Database, Name: table.Name}))(t).Table.VersionId
+
+	update := &glue.UpdateTableInput{DatabaseName: &r.Database, TableInput: table, VersionId: first}
+	must(catalog.UpdateTable(ctx, update))(t)
+	_, err := catalog.UpdateTable(ctx, update)
+	equal(t, "error", errorCode(err), "ConcurrentModificationException")
+}
