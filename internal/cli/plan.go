@@ -170,6 +170,6 @@ func (a *app) sayEstimate(e day.Explanation) {
 // sayOnAthena gives the price to compare the local engine's with.
 func (a *app) sayOnAthena(prefix string, bill cost.Cost) {
 	if bill.Dollars > 0 {
-		a.say("%sTo load the same, Athena would scan %s and bill at least %s.", prefix, cost.FormatBytes(bill.BytesScanned), bill.Dollars)
+		a.say("%sTo load the same, Athena would scan at least %s, for %s.", prefix, cost.FormatBytes(bill.BytesScanned), bill.Dollars)
 	}
 }

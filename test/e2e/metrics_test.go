@@ -120,7 +120,7 @@ func TestWorkerMetricsAndHealth(t *testing.T) {
 func TestStoppedWorkerHandsItsActivityBack(t *testing.T) {
 	t.Parallel()
 	s, _, address := fleetSandbox(t, 1)
-	// While the day's state file is locked, Insert can neither end nor fail.
+	// While the day's state file is locked, the first step, which saves it, can neither end nor fail.
 	folder := filepath.Join(s.warehouse, "_daybook", "receipts", "access", "2024-01-01")
 	must(t, os.MkdirAll(folder, 0o755))
 	lock := flock.New(filepath.Join(folder, ".daybook-lock"))
@@ -128,7 +128,7 @@ func TestStoppedWorkerHandsItsActivityBack(t *testing.T) {
 
 	first := s.monitoredWorker()
 	run := s.start("run", "--json")
-	first.awaitText(`"msg":"Step started","dataset":"access","step":"Insert","attempt":1`)
+	first.awaitText(`"msg":"Step started","dataset":"access","step":"EnsurePartitions","attempt":1`)
 	first.signal(syscall.SIGTERM)
 	first.awaitHealth(http.StatusServiceUnavailable, "stopping")
 	first.exits(0).remarks(`"msg":"Retrying"`, `"kind":"Interrupted"`)
@@ -147,6 +147,6 @@ func TestStoppedWorkerHandsItsActivityBack(t *testing.T) {
 
 	second := s.monitoredWorker()
 	equal(t, "inserted", run.exits(0).reports(complete).InsertedRows, 40)
-	second.remarks(`"step":"Insert","attempt":2`)
+	second.remarks(`"step":"EnsurePartitions","attempt":2`)
 	s.holdsExactlyTheSource()
 }

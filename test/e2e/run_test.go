@@ -91,7 +91,8 @@ func TestLateObjectsAndDamage(t *testing.T) {
 	late := s.daybook(0, "run", "--json").reports(complete)
 	restore()
 	equal(t, "inserted", late.InsertedRows, 10)
-	equal(t, "scanned under a tenth of the day", late.BytesScanned*10 < full.BytesScanned, true)
+	rawRead := func(d day) int { return d.BytesScanned - d.TableBytes } // The proof reads all of so small a table.
+	equal(t, "read under a tenth of the day", rawRead(late) > 0 && rawRead(late)*10 < rawRead(full), true)
 	s.holdsExactlyTheSource()
 
 	lateFile := slices.DeleteFunc(s.tableFiles(), func(path string) bool { return slices.Contains(early, path) })[0]
