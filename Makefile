@@ -79,9 +79,9 @@ lint: $(TOOLS)/lint/bin/golangci-lint $(TOOLS)/workflowcheck $(TOOLS)/cfn/bin/py
 	$(TOOLS)/workflowcheck -config workflowcheck.yaml ./workflows
 	$(CFN_LINT) deploy/partitions.yaml
 
-# BENCH names suites, as in BENCH=peer. The rig brings the DuckDB command line.
-bench: build
-	endpoints=$$($(RIG)/rig-up.sh) && eval "$$endpoints" && go run ./test/bench -daybook bin/daybook $(BENCH)
+# BENCH names suites, after any flags, as in BENCH='-runs 1 peer'. The rig brings Glue and a Temporal server.
+bench: build $(TOOLS)/bench/bin/weed $(TOOLS)/chdb/node_modules/chdb
+	endpoints=$$($(RIG)/rig-up.sh) && eval "$$endpoints" && go run ./test/bench -tools "$(TOOLS)" $(BENCH)
 	$(if $(BENCH),,$(MAKE) bench-rig)
 
 bench-rig:
@@ -95,6 +95,13 @@ clean:
 
 $(TOOLS)/lint/bin/golangci-lint:
 	micromamba create -y -q -p "$(TOOLS)/lint" --override-channels -c conda-forge golangci-lint=2.12.2
+
+$(TOOLS)/bench/bin/weed:
+	micromamba create -y -q -p "$(TOOLS)/bench" --override-channels -c conda-forge \
+		seaweedfs=4.18 duckdb-cli=1.5.1 duckdb-extension-httpfs=1.5.1
+
+$(TOOLS)/chdb/node_modules/chdb:
+	npm install --prefix "$(TOOLS)/chdb" --ignore-scripts --no-audit --no-fund chdb@3.4.0
 
 $(TOOLS)/workflowcheck:
 	GOBIN="$(TOOLS)" go install go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0

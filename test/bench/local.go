@@ -15,6 +15,7 @@ const day = "2024-01-01"
 // workload is a folder with a day of generated logs and a config.
 type workload struct {
 	dir string
+	env []string // What its processes get beside this one's.
 	loggen.Stats
 }
 
@@ -35,7 +36,7 @@ func writeConfig(dir string) error {
 
 // compact runs daybook, and refuses a time for anything but the right result.
 func (b *bench) compact(w workload, wantInserted int) (sample, error) {
-	s, err := measure(w.dir, b.daybook, "run", "--day", day, "--json")
+	s, err := w.measure(b.daybook, "run", "--day", day, "--json")
 	if err != nil {
 		return s, err
 	}

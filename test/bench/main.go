@@ -14,7 +14,8 @@ import (
 
 type bench struct {
 	daybook string
-	duckdb  string
+	tools   string
+	logs    string
 	dir     string
 	runs    int
 }
@@ -25,14 +26,15 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"peer", (*bench).peer}, {"scale", (*bench).scale}, {"backfill", (*bench).backfill}, {"edits", (*bench).edits},
-	{"days", (*bench).manyDays},
+	{"peer", (*bench).peer}, {"scale", (*bench).scale}, {"workers", (*bench).workers},
+	{"backfill", (*bench).backfill}, {"edits", (*bench).edits}, {"days", (*bench).manyDays},
 }
 
 func main() {
 	b := new(bench)
-	flag.StringVar(&b.daybook, "daybook", "bin/daybook", "the binary to measure")
-	flag.StringVar(&b.duckdb, "duckdb", cmp.Or(os.Getenv("RIG_DUCKDB"), "duckdb"), "the DuckDB command line, which is the peer")
+	flag.StringVar(&b.daybook, "daybook", "bin/daybook", "the binary to measure, with daybook-worker beside it")
+	flag.StringVar(&b.tools, "tools", ".tools", "where the Makefile has installed the peers and the S3 server")
+	flag.StringVar(&b.logs, "logs", "", "a folder that keeps the generated loads for the next time")
 	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each measurement")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
@@ -42,18 +44,24 @@ func main() {
 }
 
 func (b *bench) run(names []string) (err error) {
+	if b.runs < 1 {
+		return errors.New("-runs must be 1 or more")
+	}
 	for _, name := range names {
 		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
 			return fmt.Errorf("there is no suite %q", name)
 		}
 	}
-	if b.daybook, err = filepath.Abs(b.daybook); err != nil {
-		return err
-	}
 	if b.dir, err = os.MkdirTemp("", "daybook-bench-"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	b.logs = cmp.Or(b.logs, filepath.Join(b.dir, "logs"))
+	for _, path := range []*string{&b.daybook, &b.tools, &b.logs} {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
 	fmt.Printf("%s/%s, %d cores, median of %d runs\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.runs)
 	for _, s := range suites {
 		if len(names) == 0 || slices.Contains(names, s.name) {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -19,9 +20,19 @@ type sample struct {
 }
 
 func measure(dir, program string, args ...string) (sample, error) {
-	var stdout, stderr bytes.Buffer
+	return workload{dir: dir}.measure(program, args...)
+}
+
+func (w workload) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), w.env...)
+	return cmd
+}
+
+func (w workload) measure(program string, args ...string) (sample, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := w.command(program, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return sample{}, fmt.Errorf("%s: %w\n%s%s", cmd, err, &stdout, &stderr)

@@ -1,156 +1,169 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/daybook/daybook/internal/engine/sqlgen"
-	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
 )
 
-// peerPattern has a group for each column, as the pattern in AWS's guide does. A line that it misses becomes NULLs.
-var peerPattern = `^([^ ]*) ([^ ]*) \[([^\]]*)\]` + strings.Repeat(` ([^ ]*)`, 5) + ` ("[^"]*"|-)` + strings.Repeat(` ([^ ]*)`, 6) +
-	strings.Repeat(` ("[^"]*"|-)`, 2) + ` ([^ ]*)` + strings.Repeat(`(?: ([^ ]*))?`, 9)
+// tableFiles is where daybook's files are in a warehouse.
+const tableFiles = "/logs/day=*/*.parquet"
 
-const peerFile = "peer.parquet"
-
-// peerStatement is the one-liner that daybook replaces: one COPY with one regular expression, and no check.
-func peerStatement() string {
-	s3access, _ := format.Lookup("s3access")
-	var names, values []string
-	for _, column := range s3access.Columns {
-		value := fmt.Sprintf("NULLIF(f.%s, '-')", sqlgen.Ident(column.Name))
-		switch {
-		case column.Type == schema.Timestamp:
-			value = fmt.Sprintf("try_strptime(%s, '%%d/%%b/%%Y:%%H:%%M:%%S +0000')", value)
-		case column.Type != schema.String:
-			value = fmt.Sprintf("TRY_CAST(%s AS %s)", value, column.Type)
-		}
-		names, values = append(names, sqlgen.String(column.Name)), append(values, value+" AS "+sqlgen.Ident(column.Name))
-	}
-	return fmt.Sprintf(`COPY (SELECT %s FROM (SELECT regexp_extract(line, %s, [%s]) AS f
-FROM read_csv('raw/*', columns = {'line': 'varchar'}, delim = chr(1), quote = '', escape = '', header = false, auto_detect = false)))
-TO '%s' (FORMAT parquet, COMPRESSION zstd)`, strings.Join(values, ", "), sqlgen.String(peerPattern), strings.Join(names, ", "), peerFile)
+// A result is one tool's runs of one load.
+type result struct {
+	samples
+	bytes float64
 }
 
-func (b *bench) duckDB(w workload, statement string) (sample, error) {
-	return measure(w.dir, b.duckdb, "-init", os.DevNull, "-csv", "-noheader", "-c", statement)
-}
-
-// peerRun refuses a time unless the peer wrote every line, and parsed nearly all.
-func (b *bench) peerRun(w workload) (sample, error) {
-	s, err := b.duckDB(w, peerStatement())
+func (b *bench) peer() (err error) {
+	ctx := context.Background()
+	server, err := b.startS3(ctx)
 	if err != nil {
-		return s, err
+		return err
 	}
-	check, err := b.duckDB(w, fmt.Sprintf("SELECT count(*) = %d AND count(requestdatetime) > 0.99 * count(*) FROM '%s'", w.Lines, peerFile))
-	if err == nil && strings.TrimSpace(string(check.stdout)) != "true" {
-		return s, fmt.Errorf("the peer did not convert the %d lines", w.Lines)
-	}
-	return s, err
-}
-
-func bytesOf(pattern string) (total int64, err error) {
-	paths, err := filepath.Glob(pattern)
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
-			return 0, err
-		}
-		total += info.Size()
-	}
-	return total, err
-}
-
-const (
-	dayLines   = 2_000_000
-	tableFiles = "warehouse/access/day=*/*.parquet"
-)
-
-func (b *bench) peer() error {
-	fmt.Println("| 2,000,000 lines in | daybook | DuckDB | Ratio of times | Ratio of Parquet sizes " +
-		"| daybook's memory | Nothing new | `status` |\n|---|---|---|---|---|---|---|---|")
-	var skipping string
-	for _, objects := range []int{200, 20_000} {
-		w, err := b.generate(dayLines, objects)
+	defer func() { err = errors.Join(err, server.stop(ctx)) }()
+	fmt.Println("| Load | From | daybook | DuckDB | ClickHouse | Time, to DuckDB's | To ClickHouse's | Bytes, to DuckDB's | To ClickHouse's " +
+		"| daybook's memory |\n|---|---|---|---|---|---|---|---|---|---|")
+	afterwards := "| Load | Nothing new | `status` | Row groups | Read for one hour | Read for one id |\n|---|---|---|---|---|---|\n"
+	for _, l := range []load{albLoad, cloudTrailLoad} {
+		source, err := b.generated(l)
 		if err != nil {
 			return err
 		}
-		own, peer, again, status := make(samples, b.runs), make(samples, b.runs), make(samples, b.runs), make(samples, b.runs)
-		for i := range b.runs {
-			if peer[i], err = b.peerRun(w); err != nil {
-				return err
-			}
-			if own[i], err = b.firstRun(w); err != nil {
-				return err
-			}
-			if again[i], err = b.compact(w, 0); err != nil {
-				return err
-			}
-			if status[i], err = measure(w.dir, b.daybook, "status"); err != nil {
-				return err
-			}
-		}
-		ownBytes, ownErr := bytesOf(filepath.Join(w.dir, tableFiles))
-		peerBytes, peerErr := bytesOf(filepath.Join(w.dir, peerFile))
-		if err := errors.Join(ownErr, peerErr); err != nil {
+		folder := place{name: "A folder", source: source, out: filepath.Join(b.dir, "out-"+l.format)}
+		if err := os.Mkdir(folder.out, 0o755); err != nil {
 			return err
 		}
-		fmt.Printf("| %s objects | %.1f s | %.1f s | %.2f | %.2f | %d MB | %.2f s | %.2f s |\n", humanize.Comma(int64(objects)), own.seconds(), peer.seconds(),
-			own.seconds()/peer.seconds(), float64(ownBytes)/float64(peerBytes), own.peakMB(), again.seconds(), status.seconds())
-		if objects == 200 {
-			skipping, err = b.selective(w)
+		w, err := b.compare(l, folder, server)
+		if err != nil {
+			return err
 		}
-		if err := errors.Join(err, os.RemoveAll(w.dir)); err != nil {
+		row, err := b.afterLoading(l, w)
+		if err != nil {
+			return err
+		}
+		afterwards += row
+		bucket, err := server.upload(ctx, l.format, source)
+		if err != nil {
+			return err
+		}
+		if _, err := b.compare(l, bucket, server); err != nil {
 			return err
 		}
 	}
-	fmt.Print("\n", skipping)
+	fmt.Print("\n", afterwards)
 	return nil
 }
 
-// selective counts the row groups that a reader must open for one hour, by their bounds, and for one request, by their Bloom filters.
-func (b *bench) selective(w workload) (string, error) {
-	out, err := b.duckDB(w, fmt.Sprintf(`SELECT count(*), count_if(stats_min_value < '%[2]s 13' AND stats_max_value >= '%[2]s 12'),
-  (SELECT requestid FROM '%[1]s' LIMIT 1 OFFSET %[3]d) FROM parquet_metadata('%[1]s') WHERE path_in_schema = 'requestdatetime'`, tableFiles, day, w.Lines/3))
+// compare prints a row, and returns daybook's last run. The tools take turns, so that a slow minute strikes all three.
+func (b *bench) compare(l load, p place, server *s3Server) (w workload, err error) {
+	var own, duck, click result
+	var want []string
+	add := func(to *result, s sample, files string) error {
+		got, size, err := b.digest(l, p, files)
+		if want == nil {
+			want = got
+		}
+		if err == nil && !slices.Equal(got, want) {
+			return fmt.Errorf("%s differs from daybook's rows in %s", files, differences(l, got, want))
+		}
+		to.samples, to.bytes = append(to.samples, s), size
+		return err
+	}
+	for round := range b.runs {
+		config, warehouse := l.config(p.source), fmt.Sprintf("%s/warehouse%d", p.out, round)
+		if p.endpoint != "" {
+			config += fmt.Sprintf("engine: local\nwarehouse: %s\ndatabase: %s\n", warehouse, server.newDatabase())
+		}
+		if w, err = b.prepare(l, config); err != nil {
+			return w, err
+		}
+		if w.env = server.env(); p.endpoint == "" {
+			warehouse = w.warehouse()
+		}
+		s, err := b.compact(w, l.lines)
+		if err != nil {
+			return w, err
+		}
+		if err := add(&own, s, warehouse+tableFiles); err != nil {
+			return w, err
+		}
+		for _, peer := range []struct {
+			name string
+			copy func(load, place, string) (sample, error)
+			to   *result
+		}{{"duckdb", b.copyInDuckDB, &duck}, {"clickhouse", b.copyInClickHouse, &click}} {
+			file := fmt.Sprintf("%s/%s%d.parquet", p.out, peer.name, round)
+			if s, err = peer.copy(l, p, file); err != nil {
+				return w, err
+			}
+			if err := add(peer.to, s, file); err != nil {
+				return w, err
+			}
+		}
+	}
+	fmt.Printf("| %s | %s | %.1f s | %.1f s | %.1f s | %.2f | %.2f | %.2f | %.2f | %d MB |\n", l, p.name,
+		own.seconds(), duck.seconds(), click.seconds(), own.seconds()/duck.seconds(), own.seconds()/click.seconds(),
+		own.bytes/duck.bytes, own.bytes/click.bytes, own.peakMB())
+	return w, nil
+}
+
+// digest returns the sum of the hashes of each of the log's columns, and the files' size. It fails unless they have every row.
+func (b *bench) digest(l load, p place, files string) (sums []string, size float64, err error) {
+	f, _ := format.Lookup(l.format)
+	for _, column := range f.Columns {
+		sums = append(sums, fmt.Sprintf("sum(hash(%s::%s))", sqlgen.Ident(column.Name), column.Type))
+	}
+	row, err := b.ask(p, fmt.Sprintf("SELECT count(*), (SELECT sum(size) FROM read_blob(%s)), %s FROM read_parquet(%[1]s)",
+		sqlgen.String(files), strings.Join(sums, ", ")))
+	if err != nil {
+		return nil, 0, err
+	}
+	if row[0] != strconv.Itoa(l.lines) {
+		return nil, 0, fmt.Errorf("%s has %s rows, not %d", files, row[0], l.lines)
+	}
+	size, err = strconv.ParseFloat(row[1], 64)
+	return row[2:], size, err
+}
+
+func differences(l load, got, want []string) (names []string) {
+	f, _ := format.Lookup(l.format)
+	for i, column := range f.Columns {
+		if got[i] != want[i] {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// afterLoading times the commands that have nothing to do. It also counts the row groups that a reader
+// must open for one hour, by their bounds, and for one id, by their Bloom filters.
+func (b *bench) afterLoading(l load, w workload) (row string, err error) {
+	again, status := make(samples, b.runs), make(samples, b.runs)
+	for i := range b.runs {
+		if again[i], err = b.compact(w, 0); err != nil {
+			return "", err
+		}
+		if status[i], err = w.measure(b.daybook, "status"); err != nil {
+			return "", err
+		}
+	}
+	files := sqlgen.String(w.warehouse() + tableFiles)
+	found, err := b.ask(place{}, fmt.Sprintf(`SELECT count(*), count_if(stats_min_value < '%[2]s 13' AND stats_max_value >= '%[2]s 12'),
+  (SELECT %[4]s FROM read_parquet(%[1]s) LIMIT 1 OFFSET %[5]d) FROM parquet_metadata(%[1]s) WHERE path_in_schema = '%[3]s'`,
+		files, day, l.timeColumn, l.idColumn, l.lines/3))
 	if err != nil {
 		return "", err
 	}
-	found := strings.Split(strings.TrimSpace(string(out.stdout)), ",")
-	if out, err = b.duckDB(w, fmt.Sprintf("SELECT count_if(NOT bloom_filter_excludes) FROM parquet_bloom_probe('%s', 'requestid', %s)", tableFiles, sqlgen.String(found[2]))); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("| Query | Row groups read, of %s |\n|---|---|\n| One hour | %s |\n| One request id | %s |\n",
-		found[0], found[1], strings.TrimSpace(string(out.stdout))), nil
-}
-
-// scale needs 10 GB for its logs.
-func (b *bench) scale() error {
-	fmt.Println("| Lines | Time | Ratio | Peak memory |\n|---|---|---|---|")
-	var first float64
-	for _, times := range []int{1, 10} {
-		w, err := b.generate(times*dayLines, times*200)
-		if err != nil {
-			return err
-		}
-		runs := make(samples, b.runs)
-		for i := range runs {
-			if runs[i], err = b.firstRun(w); err != nil {
-				return err
-			}
-		}
-		if err := os.RemoveAll(w.dir); err != nil {
-			return err
-		}
-		first = cmp.Or(first, runs.seconds())
-		fmt.Printf("| %s | %.1f s | %.1f | %d MB |\n", humanize.Comma(int64(w.Lines)), runs.seconds(), runs.seconds()/first, runs.peakMB())
-	}
-	return nil
+	probed, err := b.ask(place{}, fmt.Sprintf("SELECT count_if(NOT bloom_filter_excludes) FROM parquet_bloom_probe(%s, '%s', %s)",
+		files, l.idColumn, sqlgen.String(found[2])))
+	return fmt.Sprintf("| %s | %.2f s | %.2f s | %s | %s | %s |\n", l.name, again.seconds(), status.seconds(), found[0], found[1], probed[0]), err
 }
