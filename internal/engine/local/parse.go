@@ -43,8 +43,7 @@ func (p *parser) add(ctx context.Context, record format.Record, checksum int64) 
 		p.setRow(record, checksum)
 		return p.lend(ctx, len(record.Text), (*parquet.Rows).Append)
 	}
-	record.Text = p.keep(record.Text)
-	p.setRow(record, checksum)
+	p.setRow(record.Copy(p.keep), checksum)
 	p.rows.Append(p.row)
 	return p.added(ctx)
 }

@@ -164,16 +164,15 @@ func (o *scanned) find(key *jsonKey, at int32, found []int32) {
 }
 
 func (f *Format) parseJSON(record Record, row []Value) bool {
+	if record.isScanned() {
+		return f.fillFrom(record.scanned, row)
+	}
 	text := skipJSONSpace(record.Text)
 	for len(text) > 0 && isJSONSpace(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}
 	if !startsWith(text, '{') {
 		return false
-	}
-	// A caller may have given the record another text since it was scanned.
-	if known := record.scanned; known != nil && len(known.text) == len(text) && &known.text[0] == &text[0] {
-		return f.fillFrom(known, row)
 	}
 	s := scanners.Get().(*scanner)
 	defer s.release()

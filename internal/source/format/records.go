@@ -14,6 +14,22 @@ type Record struct {
 	scanned *scanned // Set if finding the end of a JSON record has also found its members.
 }
 
+// Copy returns the record with the copy of its text that keep makes. It is good until each returns, but its text, and
+// the values that are parsed from it, last as long as the copy.
+func (r Record) Copy(keep func([]byte) []byte) Record {
+	copied := keep(r.Text)
+	if r.isScanned() {
+		r.scanned.text = copied
+	}
+	r.Text = copied
+	return r
+}
+
+// isScanned is false too if a caller has given the record another text.
+func (r Record) isScanned() bool {
+	return r.scanned != nil && len(r.scanned.text) == len(r.Text) && &r.scanned.text[0] == &r.Text[0]
+}
+
 // Records gives each of an object's records to each, which must not keep its text. An error from each is returned as it is.
 // So are those of r; the others are fault.Failed errors, to which the caller adds the object's name.
 func (f *Format) Records(r io.Reader, each func(Record) error) error {

@@ -169,6 +169,18 @@ func TestARecordWithAnotherTextIsScannedAgain(t *testing.T) {
 	require.Equal(t, "3", string(row[0].Text))
 }
 
+func TestValuesPointIntoTheCopyOfARecord(t *testing.T) {
+	f, row := define(Format{JSON: &JSON{}, Fields: texts("a")}), make([]Value, 2)
+	require.NoError(t, f.Records(strings.NewReader(`{"a":12}`), func(record Record) error {
+		copied := record.Copy(bytes.Clone)
+		clear(record.Text)
+		require.True(t, copied.isScanned())
+		f.ParseRecord(copied, row)
+		return nil
+	}))
+	require.Equal(t, "12", string(row[0].Text))
+}
+
 func TestConversionsAgreeWithTheirPatterns(t *testing.T) {
 	integer := func(bits int) func(string) (int64, error) {
 		return func(text string) (int64, error) { return strconv.ParseInt(text, 10, bits) }
