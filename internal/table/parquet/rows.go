@@ -93,10 +93,10 @@ func (c *columnBuffer) append(value *format.Value) {
 	}
 }
 
-func (c *columnBuffer) encode(to file.ColumnChunkWriter) (err error) {
+func (c *columnBuffer) encode(to file.ColumnChunkWriter, texts *dictionary) (err error) {
 	switch writer := to.(type) {
 	case *file.ByteArrayColumnChunkWriter:
-		_, err = writer.WriteBatch(c.texts, c.present, nil)
+		err = texts.write(c, writer)
 	case *file.Int32ColumnChunkWriter:
 		_, err = writer.WriteBatch(c.ints, c.present, nil)
 	case *file.Int64ColumnChunkWriter:

@@ -19,7 +19,7 @@ const (
 )
 
 // tuned chooses each column's encoding from the file's first rows.
-func tuned(columns []columnBuffer) *parquet.WriterProperties {
+func tuned(first *Rows) *parquet.WriterProperties {
 	options := []parquet.WriterProperty{
 		parquet.WithCompression(compress.Codecs.Zstd),
 		parquet.WithCompressionLevel(1), // The next level takes twice the time.
@@ -27,26 +27,42 @@ func tuned(columns []columnBuffer) *parquet.WriterProperties {
 		parquet.WithMaxBloomFilterBytes(maxBloomBytes),
 		parquet.WithBloomFilterCandidates(bloomSizes),
 	}
-	for i := range columns {
-		c := &columns[i]
-		if c.Type != schema.Timestamp && c.isVaried() {
-			// The encoder would hash a megabyte of values in every row group before it gave the dictionary up.
-			options = append(options, parquet.WithDictionaryFor(c.Name, false))
-			// The bounds of text in no order let no reader skip anything.
-			options = append(options, parquet.WithStatsFor(c.Name, c.Type != schema.String || c.Name == schema.SourceObject))
+	least := sampled
+	if first.textBytes >= wideSampleBytes {
+		least = sampledIfWide
+	}
+	for i := range first.columns {
+		c := &first.columns[i]
+		distinct, values := c.sample()
+		if values < least {
+			continue
 		}
-		if c.Type == schema.String && lookedUp.MatchString(c.Name) && len(c.texts) >= sampled {
+		isText, isVaried := c.Type == schema.String, 3*distinct >= values
+		// A dictionary pays for numbers only if they are few, but for text unless it hardly ever repeats.
+		if isVaried && !isText || 10*distinct >= 9*values {
+			options = append(options, parquet.WithDictionaryFor(c.Name, false))
+		}
+		// The bounds of text in no order let no reader skip anything.
+		if isVaried && isText && c.Name != schema.SourceObject {
+			options = append(options, parquet.WithStatsFor(c.Name, false))
+		}
+		if isText && lookedUp.MatchString(c.Name) {
 			options = append(options, parquet.WithBloomFilterEnabledFor(c.Name, true), parquet.WithAdaptiveBloomFilterEnabledFor(c.Name, true))
 		}
 	}
 	return parquet.NewWriterProperties(options...)
 }
 
-// sampled is how many values show whether a column is varied. A file with fewer is too small for it to matter.
-const sampled = 500
+const (
+	// sampled is how many values show whether a column is varied. A file with fewer is too small for it to matter,
+	// unless its rows are so wide that few come at a time.
+	sampled         = 500
+	sampledIfWide   = 20
+	wideSampleBytes = 256 << 10
+)
 
-// isVaried reports whether a third or more of the first values differ.
-func (c *columnBuffer) isVaried() bool {
+// sample counts the first values, and the different ones among them.
+func (c *columnBuffer) sample() (distinct, values int) {
 	texts, numbers := map[string]bool{}, map[int64]bool{}
 	for _, text := range c.texts[:min(len(c.texts), sampled)] {
 		texts[string(text)] = true
@@ -54,5 +70,8 @@ func (c *columnBuffer) isVaried() bool {
 	for _, n := range c.longs[:min(len(c.longs), sampled)] {
 		numbers[n] = true
 	}
-	return 3*(len(texts)+len(numbers)) >= sampled
+	for _, n := range c.ints[:min(len(c.ints), sampled)] {
+		numbers[int64(n)] = true
+	}
+	return len(texts) + len(numbers), min(len(c.texts)+len(c.longs)+len(c.ints), sampled)
 }

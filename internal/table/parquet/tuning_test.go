@@ -45,3 +45,22 @@ func TestBloomFiltersAreSizedToTheirRows(t *testing.T) {
 		require.NoError(t, r.Close())
 	}
 }
+
+func TestWideRowsGetABloomFilter(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	var values [][]format.Value
+	for i := range 300 {
+		values = append(values, []format.Value{{Text: fmt.Append(nil, i)}, {Text: make([]byte, 1500)}})
+	}
+	columns := []schema.Column{{Name: "eventid", Type: schema.String}, {Name: "rest", Type: schema.String}}
+	require.NoError(t, parquet.WriteFile(path, columns, nil, slices.Values(values)))
+
+	r, err := file.OpenParquetFile(path, false)
+	require.NoError(t, err)
+	group, err := r.GetBloomFilterReader().RowGroup(0)
+	require.NoError(t, err)
+	filter, err := group.GetColumnBloomFilter(0)
+	require.NoError(t, err)
+	require.NotNil(t, filter)
+	require.NoError(t, r.Close())
+}

@@ -8,9 +8,12 @@ import (
 	"io"
 	"iter"
 	"os"
+	"runtime"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
@@ -22,6 +25,8 @@ const (
 	groupBytes = 96 << 20
 )
 
+const maxEncoders = 4
+
 // Writer writes one file. All columns are optional and compressed with zstd.
 type Writer struct {
 	sink    *sink
@@ -29,6 +34,7 @@ type Writer struct {
 	parquet *file.Writer // Nil until the first rows are there to choose its encodings by.
 
 	group          file.BufferedRowGroupWriter
+	dictionaries   []dictionary // One for each column.
 	rows, groupEnd int64
 	groupSize      int
 }
@@ -36,7 +42,8 @@ type Writer struct {
 // NewWriter starts a file. An Iceberg table's readers find columns by field id, so ids then has each column's, by name.
 func NewWriter(to io.Writer, columns []schema.Column, ids map[string]int) (*Writer, error) {
 	root, err := schemaOf(columns, ids)
-	return &Writer{schema: root, sink: &sink{buffer: bufio.NewWriterSize(to, 1<<20)}}, err
+	buffered := &sink{buffer: bufio.NewWriterSize(to, 1<<20)}
+	return &Writer{schema: root, sink: buffered, dictionaries: make([]dictionary, len(columns))}, err
 }
 
 // Write encodes the rows, which must have the writer's columns, and empties them.
@@ -45,35 +52,67 @@ func (w *Writer) Write(rows *Rows) error {
 	if rows.count == 0 {
 		return nil
 	}
-	w.start(rows.columns)
+	w.start(rows)
 	if w.group == nil {
 		var err error
 		if w.group, err = w.parquet.AppendBufferedRowGroupChecked(); err != nil {
 			return err
 		}
 	}
-	for i := range rows.columns {
-		column, err := w.group.Column(i)
-		if err != nil {
-			return err
-		}
-		if err := rows.columns[i].encode(column); err != nil {
-			return err
-		}
+	err := w.eachColumn(func(i int, column file.ColumnChunkWriter) error {
+		return rows.columns[i].encode(column, &w.dictionaries[i])
+	})
+	if err != nil {
+		return err
 	}
 	w.rows, w.groupSize = w.rows+int64(rows.count), w.groupSize+rows.textBytes
 	if w.rows-w.groupEnd < groupRows && w.groupSize < groupBytes {
 		return nil
 	}
+	return w.endGroup()
+}
+
+func (w *Writer) endGroup() error {
+	if w.group == nil {
+		return nil
+	}
+	err := w.eachColumn(func(i int, column file.ColumnChunkWriter) error {
+		if texts, ok := column.(*file.ByteArrayColumnChunkWriter); ok {
+			return w.dictionaries[i].flush(texts)
+		}
+		return nil
+	})
 	group := w.group
 	w.group, w.groupEnd, w.groupSize = nil, w.rows, 0
-	err := group.Close()
+	err = cmp.Or(err, group.Close())
 	return cmp.Or(err, w.sink.err)
 }
 
-func (w *Writer) start(sample []columnBuffer) {
+// eachColumn works on several columns at once, or encoding would hold a load to two cores. Each has buffers of its own.
+func (w *Writer) eachColumn(do func(i int, column file.ColumnChunkWriter) error) error {
+	var taken atomic.Int64
+	work := func() error {
+		for i := int(taken.Add(1)) - 1; i < len(w.dictionaries); i = int(taken.Add(1)) - 1 {
+			column, err := w.group.Column(i)
+			if err != nil {
+				return err
+			}
+			if err := do(i, column); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	var helpers errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), maxEncoders) - 1 {
+		helpers.Go(work)
+	}
+	return cmp.Or(work(), helpers.Wait())
+}
+
+func (w *Writer) start(first *Rows) {
 	if w.parquet == nil {
-		w.parquet = file.NewParquetWriter(w.sink, w.schema, file.WithWriterProps(tuned(sample)))
+		w.parquet = file.NewParquetWriter(w.sink, w.schema, file.WithWriterProps(tuned(first)))
 	}
 }
 
@@ -85,8 +124,8 @@ func (w *Writer) Size() int64 { return w.sink.size }
 
 // Close ends the file. After an error, the file is unusable.
 func (w *Writer) Close() error {
-	w.start(nil)
-	err := w.parquet.Close()
+	w.start(new(Rows))
+	err := cmp.Or(w.endGroup(), w.parquet.Close())
 	return cmp.Or(err, w.sink.err, w.sink.buffer.Flush())
 }
 
