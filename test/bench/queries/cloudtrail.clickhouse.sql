@@ -1,6 +1,3 @@
-WITH JSONExtract(assumeNotNull(r.userIdentity), 'Tuple(
-    type Nullable(String), principalId Nullable(String), arn Nullable(String), accountId Nullable(String),
-    invokedBy Nullable(String), accessKeyId Nullable(String), userName Nullable(String))') AS who
 SELECT
   r.eventVersion AS eventversion, r.userIdentity AS useridentity, r.eventTime AS eventtime,
   r.eventSource AS eventsource, r.eventName AS eventname, r.awsRegion AS awsregion,
@@ -13,9 +10,13 @@ SELECT
   r.eventCategory AS eventcategory, r.addendum AS addendum,
   r.sessionCredentialFromConsole AS sessioncredentialfromconsole, r.eventContext AS eventcontext,
   r.edgeDeviceDetails AS edgedevicedetails, r.tlsDetails AS tlsdetails,
-  who.type AS useridentity_type, who.principalId AS useridentity_principalid, who.arn AS useridentity_arn,
-  who.accountId AS useridentity_accountid, who.invokedBy AS useridentity_invokedby,
-  who.accessKeyId AS useridentity_accesskeyid, who.userName AS useridentity_username
+  JSONExtract(r.userIdentity, 'type', 'Nullable(String)') AS useridentity_type,
+  JSONExtract(r.userIdentity, 'principalId', 'Nullable(String)') AS useridentity_principalid,
+  JSONExtract(r.userIdentity, 'arn', 'Nullable(String)') AS useridentity_arn,
+  JSONExtract(r.userIdentity, 'accountId', 'Nullable(String)') AS useridentity_accountid,
+  JSONExtract(r.userIdentity, 'invokedBy', 'Nullable(String)') AS useridentity_invokedby,
+  JSONExtract(r.userIdentity, 'accessKeyId', 'Nullable(String)') AS useridentity_accesskeyid,
+  JSONExtract(r.userIdentity, 'userName', 'Nullable(String)') AS useridentity_username
 FROM %s(%s, JSONEachRow, 'Records Array(Tuple(
     eventVersion Nullable(String), userIdentity Nullable(String), eventTime DateTime64(3), eventSource Nullable(String),
     eventName Nullable(String), awsRegion Nullable(String), sourceIPAddress Nullable(String),
