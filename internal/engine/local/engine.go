@@ -42,7 +42,7 @@ func New(d engine.Dataset, warehouse store.Store, own table.Dataset) *Engine {
 // Limits makes a batch about one file of 128 to 256 MB, which is seconds of work.
 // The number of batches bounds the workflow's history.
 func (e *Engine) Limits() engine.Limits {
-	return engine.Limits{Bytes: 256 << 20, Weight: e.weight, Batches: 1000, Objects: 200_000}
+	return engine.Limits{Bytes: 256 << 20, Weight: e.weight, Batches: 500, Objects: 200_000}
 }
 
 // weight guesses an object's size in the table: that of its text, compressed.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
@@ -23,6 +24,12 @@ func (e *Engine) readers() int {
 	return min(runtime.GOMAXPROCS(0), 8)
 }
 
+// Large objects keep the CPU busy when only a few are open. More would hold more memory, and leave connections idle until S3 ends them.
+const (
+	openBytes        = 64 << 20
+	largeObjectsOpen = 4
+)
+
 // A recordSink takes what one reader reads. All of an object's records go to the same one, in order.
 type recordSink interface {
 	begin(object string)
@@ -38,11 +45,17 @@ func (e *Engine) readAll(ctx context.Context, objects []source.Object, into engi
 	group, ctx := errgroup.WithContext(ctx)
 	found := make([]engine.Counts, len(objects))
 	var taken atomic.Int64
+	open := semaphore.NewWeighted(openBytes)
 	for range min(e.readers(), len(objects)) {
 		group.Go(func() (err error) {
 			sink := newSink()
 			for i := taken.Add(1) - 1; i < int64(len(objects)); i = taken.Add(1) - 1 {
-				if found[i], err = e.read(ctx, objects[i], sink); err != nil {
+				share := min(objects[i].Size, openBytes/largeObjectsOpen)
+				if err := open.Acquire(ctx, share); err != nil {
+					return err
+				}
+				found[i], err = e.read(ctx, objects[i], sink)
+				if open.Release(share); err != nil {
 					return err
 				}
 			}

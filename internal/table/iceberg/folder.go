@@ -92,10 +92,6 @@ func (f folderCatalog) latestVersion() (latest, hinted int, err error) {
 }
 
 func (f folderCatalog) create(ctx context.Context) error {
-	if !f.onDisk() {
-		return fault.New(fault.Usage, "the local engine cannot commit to a transactional table at %s: "+
-			"put the warehouse in a folder, or use engine: athena", f.root())
-	}
 	first, err := f.firstMetadata("file://"+f.root(), iceberg.Properties{
 		icetable.MetadataPreviousVersionsMaxKey:      strconv.Itoa(keptVersions),
 		icetable.MetadataDeleteAfterCommitEnabledKey: "true",
