@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -40,6 +41,11 @@ var lostCommitReply = fault{publishLost.name, func(tr *trial, _ *rand.Rand, fire
 	tr.insist(sdkAttempts, committing.matches, (*call).loseReply, fired)
 }}
 
+// stallUploading wakes a worker that has found the day unwritten, and still has all its own files to publish.
+var stallUploading = fault{stall.name, func(tr *trial, _ *rand.Rand, fired func()) {
+	tr.atCall(uploadingDraft, 0, false, fired, func(context.Context) bool { return tr.freezeFor(tr.load()) })
+}}
+
 func withFault(k kind, v variant, f fault) plan {
 	return plan{seed: 1, kind: k, variant: v.in(s3access), faults: []fault{f}}
 }
@@ -53,11 +59,11 @@ var removals = []removal{
 	{"Join on `requestid`", joinOnRequestID, withFault(athenaLoad, plain, evictOnce), lost},
 	{"Target partition not registered", noTargetPartition, withFault(athenaLoad, plain, evictOnce), doubled},
 	{"No lock, on Athena", noLock, withFault(athenaLoad, plain, twoAtOnce), func(o outcome) int { return min(o.doubled, o.overlaps) }},
-	{"No lock, on the local engine", noLock, withFault(localLoad, plain, twoAtOnce), doubled},
+	{"No lock, on the local engine", noLock, withFault(localLoad, plain, stallUploading), doubled},
 	{"No join on the local engine", noLocalJoin, withFault(localToAthena, plain, thereAndBack), doubled},
 	{"Draft used whatever the table holds by then", anyDraft, withFault(localToAthena, plain, thereAndBack), doubled},
 	{"Raw object read without `If-Match`", plainRead, withFault(localLoad, plain, overwritten), lost},
-	{"Iceberg commit repeated without its token", noCommitToken, withFault(localLoad, iceberg, lostCommitReply), doubled},
+	{"Iceberg commit with no check for its token or its files", commitRepeated, withFault(localLoad, iceberg, lostCommitReply), doubled},
 	{"Iceberg commit without Glue's `VersionId`", noTableVersion, withFault(localLoad, iceberg, publishedLate), lost},
 	{"Drafts not removed", draftsKept, withFault(localLoad, plain, stall), left},
 	{"Unfinished uploads not aborted", uploadsKept, withFault(localLoad, plain, killUpload), left},

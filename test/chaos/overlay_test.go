@@ -43,7 +43,10 @@ var (
 
 	plainRead = []edit{{"internal/store/s3_transfer.go", "IfMatch: aws.String(`\"` + o.Version + `\"`)", ""}}
 
-	noCommitToken = []edit{{"internal/table/iceberg/commit.go", "if result == applied {", "if false {"}}
+	commitRepeated = []edit{
+		{"internal/table/iceberg/commit.go", "if result == applied {", "if false {"},
+		{"internal/table/iceberg/move.go", "r.live[toURL]; ok {", "r.live[toURL]; ok && false {"},
+	}
 
 	noTableVersion = []edit{{"internal/glue/catalog.go", "VersionId: t.VersionId,", ""}}
 
@@ -90,7 +93,7 @@ func writeOverlay(dir string, edits []edit) (string, error) {
 func TestEachGuardCanStillBeRemoved(t *testing.T) {
 	for _, edits := range [][]edit{
 		plainInsert, joinOnRequestID, noLock, noTargetPartition,
-		noLocalJoin, anyDraft, plainRead, noCommitToken, noTableVersion, draftsKept, uploadsKept, plainExpiry,
+		noLocalJoin, anyDraft, plainRead, commitRepeated, noTableVersion, draftsKept, uploadsKept, plainExpiry,
 	} {
 		if _, err := writeOverlay(t.TempDir(), edits); err != nil {
 			t.Error(err)
