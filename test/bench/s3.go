@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -56,8 +58,12 @@ func (b *bench) startS3(ctx context.Context) (*s3Server, error) {
 	session := aws.Config{Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider(dummyKey, dummyKey, "")}
 	s.s3 = s3.NewFromConfig(session, func(o *s3.Options) { o.BaseEndpoint, o.UsePathStyle = &s.endpoint, true })
 	s.glue = glue.NewFromConfig(session, func(o *glue.Options) { o.BaseEndpoint = &rig })
-	s.process, err = start(workload{dir: dir}.command(filepath.Join(b.tools, "bench/bin/weed"), args...), func() error {
-		_, err := s.s3.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new(bucket)})
+	w := workload{dir: dir, env: []string{"AWS_ACCESS_KEY_ID=" + dummyKey, "AWS_SECRET_ACCESS_KEY=" + dummyKey}}
+	s.process, err = start(w.command(filepath.Join(b.tools, "bench/bin/weed"), args...), func() error {
+		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+		defer cancel()
+		_, _ = s.s3.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new(bucket)}) // The put shows whether it exists.
+		_, err := s.s3.PutObject(ctx, &s3.PutObjectInput{Bucket: new(bucket), Key: new(rand.Text()), Body: strings.NewReader("ready")})
 		return err
 	})
 	if err != nil {
@@ -91,13 +97,16 @@ func (s *s3Server) stop(ctx context.Context) (failures error) {
 
 // raceConditionalPuts checks what daybook's state files rest on: of several puts with one condition, just one succeeds.
 func (s *s3Server) raceConditionalPuts(ctx context.Context) error {
-	for round := range 20 {
+	const rounds, racers = 3, 4 // Few, since the server makes a loser wait for seconds.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for round := range rounds {
 		put := s3.PutObjectInput{Bucket: new(bucket), Key: new(fmt.Sprint("race/", round)), IfNoneMatch: new("*")}
 		for _, condition := range []string{"If-None-Match", "If-Match"} {
 			var winners atomic.Int32
 			var etag atomic.Pointer[string]
 			var group errgroup.Group
-			for racer := range 8 {
+			for racer := range racers {
 				own := put
 				own.Body = strings.NewReader(fmt.Sprint(condition, racer))
 				group.Go(func() error {
@@ -110,7 +119,7 @@ func (s *s3Server) raceConditionalPuts(ctx context.Context) error {
 				})
 			}
 			if lost := group.Wait(); winners.Load() != 1 {
-				return errors.Join(fmt.Errorf("the S3 server let %d of 8 puts with %s succeed", winners.Load(), condition), lost)
+				return errors.Join(fmt.Errorf("the S3 server let %d puts with one %s succeed", winners.Load(), condition), lost)
 			}
 			put.IfNoneMatch, put.IfMatch = nil, etag.Load()
 		}
