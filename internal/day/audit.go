@@ -63,7 +63,7 @@ func (t *transaction) audit(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	if e.held, err = t.countTable(ctx, before.files, engine.AllColumns); err != nil {
+	if e.held, err = t.countAsQueried(ctx, before.files); err != nil {
 		return Result{}, err
 	}
 	if err := t.checkUnparsed(ctx, e); err != nil {

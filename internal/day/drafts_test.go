@@ -167,3 +167,14 @@ func TestOldWorkspaceStaysWhileAStoredWriteMovesItsFiles(t *testing.T) {
 	plan(b) // It finishes the write.
 	b.RequireExact()
 }
+
+func TestVacuumRemovesTheDraftsOfATerminatedRun(t *testing.T) {
+	b, p := spreadBed(t)
+	parse(b, p)
+	Must(t, b.Dataset.Insert(t.Context(), Day, p.Fingerprint, p.Parts[0], "terminated"))
+	ended := "_daybook/drafts/" + Name + "/" + string(engine.NewWorkspace(Day.Add(1))) + "/x/1.parquet"
+	Must(t, b.Warehouse.Put(t.Context(), ended, nil))
+	b.Vacuum(Name)
+	require.Empty(t, drafts(b))
+	wantComplete(t, b.Run(), 20, 30)
+}

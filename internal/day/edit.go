@@ -116,6 +116,15 @@ func (edit *Edit) Reverify(ctx context.Context) (mismatch string, err error) {
 	return "", t.issueReceipt(ctx, &issued, e.ledger, nil)
 }
 
+// EndWorkspace removes what a run has staged or drafted for the day, since that can hold rows that were deleted.
+// A run that is still alive only has to do that work again.
+func (edit *Edit) EndWorkspace(ctx context.Context) error {
+	if edit.tx.State.Workspace == "" {
+		return nil
+	}
+	return edit.tx.releaseWorkspace(ctx)
+}
+
 // Verified reports whether the receipt is of the day's files as they are now.
 func (edit *Edit) Verified(ctx context.Context) (bool, error) {
 	files, err := edit.tx.Table.Files(ctx, edit.tx.Day)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
-	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
@@ -90,7 +89,7 @@ func (c *RetentionCheck) CheckTable(ctx context.Context) error {
 		return nil
 	}
 	own, spent := cost.Attach(ctx)
-	held, err := c.tx.countTable(own, c.seen.files, engine.AllColumns)
+	held, err := c.tx.countAsQueried(own, c.seen.files)
 	c.meter.Spend(spent.Read().Cost)
 	cost.From(ctx).Spend(spent.Read().Cost)
 	if err != nil && fault.Classify(err) != fault.Mismatch {

@@ -7,6 +7,7 @@ import (
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/table"
 )
 
 // A listing is the raw objects and the table files of a day, and the digest of each. It takes no query.
@@ -66,6 +67,16 @@ func (t *transaction) tableRows(ctx context.Context, files []store.Object, ledge
 		}
 	}
 	return t.countTable(ctx, files, depth)
+}
+
+// countAsQueried reads every column, for a check that may not register what the catalog lacks. Athena's own count goes by the catalog.
+func (t *transaction) countAsQueried(ctx context.Context, files []store.Object) (engine.ObjectCounts, error) {
+	if t.Drafter != nil && len(files) > 0 {
+		if err := t.Table.(table.Dataset).CheckVisible(ctx, t.Day); err != nil {
+			return nil, err
+		}
+	}
+	return t.countTable(ctx, files, engine.AllColumns)
 }
 
 // visibleFiles returns the day's files, after making sure that queries see them.

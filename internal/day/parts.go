@@ -7,6 +7,7 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
+	"github.com/daybook/daybook/internal/store"
 )
 
 // Part is the work of one insert.
@@ -46,6 +47,14 @@ func spansOf(parts []Part) []state.Span {
 		spans[i] = part.Span
 	}
 	return spans
+}
+
+func digestOf(parts []Part) string {
+	batches := make([]store.Object, len(parts))
+	for i, part := range parts {
+		batches[i].Key = part.Batch
+	}
+	return store.Digest(batches)
 }
 
 // addParts adds a part like the one given for each batch of the objects.

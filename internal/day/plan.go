@@ -20,6 +20,9 @@ type Fingerprint struct {
 	// Accounted means that those files are none or the ledger's. A query's word on what they hold
 	// is not enough to leave out the join, because it sees nothing of a partition dropped under it.
 	Accounted bool `json:"accounted,omitempty"`
+	// Cut is a digest of its batches. Runs with another engine or batch_size cut the same objects otherwise,
+	// so that a batch which one has not inserted can hold objects that the other has.
+	Cut string `json:"cut,omitempty"`
 	// Staging is set for a rebuild, and Replaces is then the digest of the day's own files.
 	Staging  string `json:"aside,omitempty"`
 	Replaces string `json:"replaces,omitempty"`
@@ -29,7 +32,7 @@ type Fingerprint struct {
 	DropsHalfRows bool `json:"drops_half_rows,omitempty"`
 }
 
-func (f Fingerprint) id() string { return f.SourceListing + "-" + f.TableFiles + f.Staging }
+func (f Fingerprint) id() string { return f.SourceListing + "-" + f.TableFiles + f.Staging + f.Cut }
 
 // Plan is what a day needs.
 type Plan struct {
@@ -133,7 +136,9 @@ func (t *transaction) plan(ctx context.Context, options Options) (Plan, error) {
 	if err := t.addParts(ctx, &plan, known, Part{Known: true}); err != nil {
 		return Plan{}, err
 	}
-	return plan, t.addParts(ctx, &plan, fresh, Part{})
+	err = t.addParts(ctx, &plan, fresh, Part{})
+	plan.Fingerprint.Cut = digestOf(plan.Parts)
+	return plan, err
 }
 
 // outstanding returns the objects to read: those with no rows in the table, and those with some.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -69,6 +70,12 @@ func (t *transaction) releaseWorkspace(ctx context.Context) error {
 	}
 	failures, err := t.removeEndedWorkspaces(ctx)
 	return cmp.Or(err, failures[t.Day])
+}
+
+// RemoveEndedWorkspaces removes what dead runs have left of any day, and fails if some of it stays.
+func (d *Dataset) RemoveEndedWorkspaces(ctx context.Context) error {
+	failures, err := d.removeEndedWorkspaces(ctx)
+	return cmp.Or(err, cmp.Or(slices.Collect(maps.Values(failures))...))
 }
 
 // removeEndedWorkspaces covers every day of the dataset, so that any run cleans up after any crash.

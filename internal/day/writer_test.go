@@ -233,3 +233,15 @@ func (m meddler) CountTable(ctx context.Context, day calendar.Day, depth engine.
 	}
 	return m.Engine.CountTable(ctx, day, depth)
 }
+
+func TestPlansThatCutADayDifferentlyDoubleNothing(t *testing.T) {
+	b := newBed(t, "batch_size: 1")
+	b.Put(Key(1), Lines(1, 10))
+	b.Put(Key(2), Lines(2, 10))
+	small := plan(b)
+	b.Configure()
+	large := plan(b)
+	insert(b, small)
+	insert(b, large)
+	b.RequireExact()
+}

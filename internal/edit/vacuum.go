@@ -47,6 +47,11 @@ func (h *Handle) Vacuum(ctx context.Context, id string, age time.Duration) (v Va
 			return v, err
 		}
 	}
+	if h.IsDataset() {
+		if err := h.dataset.RemoveEndedWorkspaces(ctx); err != nil {
+			return v, err
+		}
+	}
 	if v.KeptStatements, err = h.redact(ctx, before); err != nil {
 		return v, err
 	}
@@ -77,6 +82,11 @@ func (h *Handle) vacuumFiles(ctx context.Context, target schema.Table, before ti
 	}
 	for _, date := range days {
 		err := h.transact(ctx, date, func(tx transaction) error {
+			if h.IsDataset() {
+				if err := tx.proof.EndWorkspace(ctx); err != nil {
+					return err
+				}
+			}
 			swept, err := h.removeLeftovers(ctx, tx, target)
 			v.Removed = v.Removed.Plus(state.VolumeOf(swept))
 			return err

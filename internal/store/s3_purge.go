@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -24,6 +25,22 @@ func (s *S3) Purge(ctx context.Context, prefix string, mustGo func(key string) b
 	}
 	_, _, err := s.RemoveOldVersions(ctx, prefix, func(version OldVersion) bool { return mustGo(version.Key) })
 	return err
+}
+
+// Hidden returns the keys under a prefix that have an old version or an unfinished upload. No listing of objects shows those.
+func (s *S3) Hidden(ctx context.Context, prefix string) (keys []string, err error) {
+	uploads, err := s.uploads(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	for _, upload := range uploads {
+		keys = append(keys, strings.TrimPrefix(aws.ToString(upload.Key), s.root))
+	}
+	versions, err := s.listVersions(ctx, prefix)
+	for _, version := range versions.old {
+		keys = append(keys, version.Key)
+	}
+	return keys, err
 }
 
 // abortUploads ends the multipart uploads of dead processes. Their parts are billed, and no listing of objects shows them.

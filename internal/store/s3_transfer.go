@@ -111,12 +111,3 @@ func (s *S3) Upload(ctx context.Context, key string, fill func(io.Writer) error)
 }
 
 var errUnfinished = errors.New("the file was not finished")
-
-// Uploading returns the keys under a prefix whose uploads have begun and not ended. No listing of objects shows them.
-func (s *S3) Uploading(ctx context.Context, prefix string) (keys []string, err error) {
-	uploads, err := s.uploads(ctx, prefix)
-	for _, upload := range uploads {
-		keys = append(keys, aws.ToString(upload.Key)[len(s.root):])
-	}
-	return keys, err
-}

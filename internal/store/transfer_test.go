@@ -35,7 +35,7 @@ func uploadsWhole(t *testing.T, st store.Store) {
 		require.ErrorIs(t, upload(broken), broken)
 		wantKeys(t, st, "", nil)
 		if bucket, ok := st.(*store.S3); ok {
-			unfinished, err := bucket.Uploading(t.Context(), "")
+			unfinished, err := bucket.Hidden(t.Context(), "")
 			require.NoError(t, err)
 			require.Empty(t, unfinished)
 		}

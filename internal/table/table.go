@@ -90,6 +90,9 @@ type Dataset interface {
 	// Describe is Table's.
 	Describe(ctx context.Context) (schema.Table, error)
 
+	// CheckVisible is a Mismatch if queries do not see all of the day's files. It changes nothing.
+	CheckVisible(ctx context.Context, day calendar.Day) error
+
 	// Inspect compares the table with the config as Ensure would, and changes nothing.
 	Inspect(ctx context.Context) (Inspection, error)
 }

@@ -16,7 +16,7 @@ func (e *Engine) carry(ctx context.Context, j job, group engine.Group, to *queue
 	}
 	out, reader := to.newFiller(), e.newTableReader()
 	for _, file := range j.carry {
-		err := reader.read(ctx, file, selectionOf(group.Batch, j.table.Columns), func(row []format.Value) error {
+		err := reader.readOf(ctx, group.Batch, file, j.table.Columns, func(row []format.Value) error {
 			object, checksum := row[len(row)-2].Text, row[len(row)-1].Int
 			if !wanted[string(object)] || j.held[string(object)].take(checksum) {
 				return nil

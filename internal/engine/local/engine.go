@@ -5,6 +5,8 @@ package local
 import (
 	"context"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/cost"
@@ -12,6 +14,7 @@ import (
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
+	"github.com/daybook/daybook/internal/table/parquet"
 )
 
 // Engine loads a dataset into a table in a warehouse.
@@ -21,6 +24,7 @@ type Engine struct {
 	keys      engine.Keys
 	spec      table.Spec
 	warehouse store.Store
+	bounds    *boundsCache
 
 	own     table.Dataset
 	target  table.Target // Where rows go: own, or staging during a rebuild.
@@ -36,7 +40,10 @@ var (
 
 // New returns the dataset's engine. It creates nothing.
 func New(d engine.Dataset, warehouse store.Store, own table.Dataset) *Engine {
-	return &Engine{dataset: d.Config, source: d.Source, keys: d.Keys, spec: d.Spec, warehouse: warehouse, own: own, target: own}
+	bounds, _ := lru.New[fileID, []parquet.Bounds](cachedFiles) // It fails only for a size below 1.
+	return &Engine{
+		dataset: d.Config, source: d.Source, keys: d.Keys, spec: d.Spec, warehouse: warehouse, bounds: bounds, own: own, target: own,
+	}
 }
 
 // Limits makes a batch about one file of 128 to 256 MB, which is seconds of work.

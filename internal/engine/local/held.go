@@ -65,7 +65,7 @@ func (e *Engine) heldOf(ctx context.Context, batch engine.Batch) (heldRows, erro
 	}
 	reader := e.newTableReader()
 	for _, file := range files {
-		err := reader.read(ctx, file, selectionOf(batch, identityColumns()), func(row []format.Value) error {
+		err := reader.readOf(ctx, batch, file, identityColumns(), func(row []format.Value) error {
 			if rows := held[string(row[0].Text)]; rows != nil {
 				rows.sorted = append(rows.sorted, row[1].Int)
 			}

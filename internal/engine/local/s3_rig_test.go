@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/stretchr/testify/require"
 
@@ -139,6 +140,10 @@ func TestLargeFileGoesInPartsAndLeavesNoUploadOrOldVersion(t *testing.T) {
 	_, err := b.Rig.S3.CreateMultipartUpload(t.Context(), &s3.CreateMultipartUploadInput{Bucket: &b.Rig.Bucket, Key: &abandoned})
 	Must(t, err)
 
+	halfRemoved := fmt.Sprintf("%s%s/%s/x/1.parquet", draftRoot, Name, engine.NewWorkspace(Day.Add(-2)))
+	b.Rig.Put(t, halfRemoved, []byte("rows"))
+	b.Rig.Delete(t, halfRemoved)
+
 	requireComplete(t, b)
 	require.True(t, slices.ContainsFunc(b.Rig.Athena.Calls(), func(c athenaserver.Call) bool { return c.Operation == "UploadPart" }))
 	require.Len(t, b.Files(), 1)
@@ -189,4 +194,39 @@ func TestEngineChangesInTheMiddleOfAWrite(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestRowsThatGlueHidesAreNotVerifiedAndKeepTheirRawLogs(t *testing.T) {
+	for _, settings := range [][]string{nil, {`layout: "{yyyy}-{MM}-{dd}-{HH}"`, "partition_by: hour"}} {
+		b := LocalOnS3(t, settings...)
+		putObjects(b, 1)
+		requireComplete(t, b)
+		require.Equal(t, day.Complete, b.Dataset.Audit(t.Context(), Day).State)
+		values := []string{string(Day), "10"}[:1+len(settings)/2]
+		_, err := b.Rig.Glue.DeletePartition(t.Context(), &glue.DeletePartitionInput{
+			DatabaseName: &b.Rig.Database, TableName: new(Name), PartitionValues: values,
+		})
+		Must(t, err)
+
+		require.Equal(t, day.Mismatch, b.Dataset.Audit(t.Context(), Day).State)
+		check, err := b.Dataset.OpenRetentionCheck(t.Context(), Day)
+		Must(t, err)
+		Must(t, check.CheckTable(t.Context()))
+		require.Equal(t, day.SkipTable, check.SkipReason(check.Objects()[0]))
+
+		requireComplete(t, b)
+		require.Equal(t, day.Complete, b.Dataset.Audit(t.Context(), Day).State)
+	}
+}
+
+func TestLoadDeletesNothingOfAnIcebergTable(t *testing.T) {
+	b := LocalOnS3(t, "transactional: true", "allow_unparsed: true")
+	Must(t, b.Dataset.Table.Ensure(t.Context(), Day))
+	for i := range 52 { // A folder keeps 50 snapshots.
+		b.Put(Key(0), Lines(uint64(i), 1))
+		prepared, err := b.Dataset.Engine.PrepareInsert(t.Context(), engine.Insert{Batch: b.Staged(), Fresh: true})
+		Must(t, err)
+		Must(t, b.CarryOut(t.Context(), prepared.Write).Failure)
+	}
+	b.RequireSelect(`SELECT count(*) FROM "`+Name+`$snapshots"`, "52")
 }

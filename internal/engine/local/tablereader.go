@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/calendar"
@@ -22,11 +23,6 @@ import (
 
 // identityColumns are source_object and line_checksum.
 func identityColumns() []schema.Column { return schema.OwnColumns()[2:] }
-
-func selectionOf(batch engine.Batch, columns []schema.Column) parquet.Selection {
-	names := batch.Names()
-	return parquet.Selection{Columns: columns, First: names.First, Last: names.Last}
-}
 
 // CountTable reads the day's files back from the warehouse.
 func (e *Engine) CountTable(ctx context.Context, day calendar.Day, depth engine.Depth) (engine.ObjectCounts, error) {
@@ -65,13 +61,14 @@ func (e *Engine) CountTable(ctx context.Context, day calendar.Day, depth engine.
 // A tableReader reads a table's data files, without the rows that were deleted by position. It is safe for concurrent use.
 type tableReader struct {
 	warehouse store.Store
+	bounds    *boundsCache
 
 	mu      sync.Mutex
 	deletes map[string]map[string][]int64 // By delete file, the positions in each data file that it names.
 }
 
 func (e *Engine) newTableReader() *tableReader {
-	return &tableReader{warehouse: e.warehouse, deletes: map[string]map[string][]int64{}}
+	return &tableReader{warehouse: e.warehouse, bounds: e.bounds, deletes: map[string]map[string][]int64{}}
 }
 
 // count decodes the columns, which end in unparsed_line, source_object and line_checksum.
@@ -94,6 +91,36 @@ func (r *tableReader) count(ctx context.Context, file table.File, columns []sche
 		}
 		return nil
 	})
+}
+
+// boundsCache has the bounds of each row group of the files that were read lately. Without it,
+// each batch of a day would open each of the day's files. daybook never uses a file's name twice.
+type boundsCache = lru.Cache[fileID, []parquet.Bounds]
+
+type fileID struct {
+	url  string
+	size int64
+}
+
+const cachedFiles = 4096
+
+// readOf is read for the row groups that may hold rows of the batch's objects.
+func (r *tableReader) readOf(
+	ctx context.Context, batch engine.Batch, file table.File, columns []schema.Column, each func([]format.Value) error,
+) error {
+	id, wanted := fileID{file.URL, file.Size}, parquet.Bounds(batch.Names())
+	if known, ok := r.bounds.Get(id); ok && !slices.ContainsFunc(known, wanted.Overlaps) {
+		return nil
+	}
+	var seen []parquet.Bounds
+	err := r.read(ctx, file, parquet.Selection{Columns: columns, Wants: func(group parquet.Bounds) bool {
+		seen = append(seen, group)
+		return wanted.Overlaps(group)
+	}}, each)
+	if err == nil {
+		r.bounds.Add(id, seen)
+	}
+	return err
 }
 
 func (r *tableReader) read(ctx context.Context, file table.File, selection parquet.Selection, each func([]format.Value) error) error {

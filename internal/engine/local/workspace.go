@@ -27,7 +27,7 @@ func (e *Engine) Workspaces(ctx context.Context) (found []engine.Workspace, _ er
 		return nil, err
 	}
 	if bucket, ok := e.warehouse.(*store.S3); ok {
-		keys, err := bucket.Uploading(ctx, e.draftRoot())
+		keys, err := bucket.Hidden(ctx, e.draftRoot())
 		if err != nil {
 			return nil, err
 		}
@@ -59,10 +59,5 @@ func (e *Engine) RemoveWorkspace(ctx context.Context, workspace engine.Workspace
 		return nil // A writer that has lost the day is still at work, and cleans up when it finds out.
 	}
 	// A published draft lives on as an old version in a versioned bucket, where no edit of the table would reach it.
-	// Those go first, while the workspace still has an object by which a later run would find it.
-	holdsRows := func(key string) bool { return strings.HasSuffix(key, ".parquet") }
-	if _, _, err := bucket.RemoveOldVersions(ctx, folder, func(v store.OldVersion) bool { return holdsRows(v.Key) }); err != nil {
-		return err
-	}
-	return bucket.Purge(ctx, folder, holdsRows)
+	return bucket.Purge(ctx, folder, func(key string) bool { return strings.HasSuffix(key, ".parquet") })
 }

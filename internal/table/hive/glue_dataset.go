@@ -9,6 +9,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/glue"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/table"
@@ -105,7 +106,11 @@ func (g *GlueDataset) Partitions(ctx context.Context, scope schema.Scope) (parti
 // Ensure implements table.Daily.
 func (g *GlueDataset) Ensure(ctx context.Context, day calendar.Day) error {
 	if g.hasKeysBelowDay() {
-		return g.registerExisting(ctx, day)
+		partitions, err := g.withFiles(ctx, day)
+		if err != nil {
+			return err
+		}
+		return g.AddPartitions(ctx, partitions)
 	}
 	entry, err := g.db.EnsurePlain(ctx, g.input())
 	if err != nil {
@@ -114,23 +119,54 @@ func (g *GlueDataset) Ensure(ctx context.Context, day calendar.Day) error {
 	return g.followPointer(ctx, entry, day)
 }
 
-// registerExisting adds the partitions that have files.
-func (g *GlueDataset) registerExisting(ctx context.Context, day calendar.Day) error {
-	files, err := g.Files(ctx, day)
+// CheckVisible is table.Dataset's, for a day that has files.
+func (g *GlueDataset) CheckVisible(ctx context.Context, day calendar.Day) error {
+	folder, err := g.DataFolder(ctx, day)
 	if err != nil {
 		return err
+	}
+	want := []glue.Partition{{Values: []string{string(day)}, Location: g.warehouse.URL(folder)}}
+	if g.hasKeysBelowDay() {
+		partitions, err := g.withFiles(ctx, day)
+		if err != nil {
+			return err
+		}
+		want = atHome(g.db, g.spec.Table, partitions)
+	}
+	var found map[string]string
+	entry, err := g.db.Find(ctx, g.spec.Name, g.spec.Folder+"/")
+	if entry != nil {
+		found, err = g.db.Glue.Locations(ctx, entry, want)
+	}
+	if err != nil {
+		return err
+	}
+	for _, p := range want {
+		if found[p.Key()] != p.Location {
+			return fault.New(fault.Mismatch, "Glue has no partition of %s at %s, so queries miss its rows: `daybook run` registers it",
+				g.spec.Name, p.Location)
+		}
+	}
+	return nil
+}
+
+// withFiles returns the values of the day's partitions that have files.
+func (g *GlueDataset) withFiles(ctx context.Context, day calendar.Day) ([][]string, error) {
+	files, err := g.Files(ctx, day)
+	if err != nil {
+		return nil, err
 	}
 	names := schema.NamesOf(g.spec.Keys)
 	var partitions [][]string
 	for _, file := range files {
 		values, ok := keys.HiveValues(names[1:], strings.TrimPrefix(file.Key, g.folderWith(day, "")))
 		if !ok {
-			return fault.New(fault.Failed, "%s is in no partition of %v: move it away, or put partition_by back as it was",
+			return nil, fault.New(fault.Failed, "%s is in no partition of %v: move it away, or put partition_by back as it was",
 				g.warehouse.URL(file.Key), names)
 		}
 		partitions = append(partitions, append([]string{string(day)}, values...))
 	}
-	return g.AddPartitions(ctx, slices.CompactFunc(partitions, slices.Equal))
+	return slices.CompactFunc(partitions, slices.Equal), nil
 }
 
 // AddPartitions implements table.Table.

@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -56,7 +55,8 @@ func (t *Table) commit(ctx context.Context, change table.Commit) error {
 			return err
 		case result == abandoned: // A slow attempt may have placed files since.
 			earlier := fault.New(fault.Transient, "an earlier attempt gave it up")
-			return cmp.Or(next.removeCopies(ctx, change.Moves), t.abandonment(earlier))
+			next.removeCopies(ctx, change.Moves)
+			return t.abandonment(earlier)
 		}
 		err = t.addSnapshot(ctx, next, change, arrivals)
 		if cause, ok := errors.AsType[obstacle](err); ok {
@@ -130,7 +130,8 @@ func (t *Table) abandon(ctx context.Context, r *revision, change table.Commit, c
 	if err := t.record(ctx, change.ID, abandoned); err != nil {
 		return err
 	}
-	return cmp.Or(r.removeCopies(ctx, change.Moves), t.abandonment(cause))
+	r.removeCopies(ctx, change.Moves)
+	return t.abandonment(cause)
 }
 
 // abandonment has the kind of its cause.

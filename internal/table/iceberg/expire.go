@@ -17,6 +17,9 @@ const keptSnapshots = 50
 //
 // iceberg-go's ExpireSnapshots would read the manifests of every kept snapshot, and delete data files that readers may be using.
 func (l layout) expire(ctx context.Context, base *Snapshot) (expired []int64, garbage []string) {
+	if !l.onDisk() { // In S3 that is left to a vacuum, as after Athena's commits: a role that loads may delete nothing of the table.
+		return nil, nil
+	}
 	snapshots := slices.SortedFunc(slices.Values(base.metadata.Snapshots()), func(a, b icetable.Snapshot) int {
 		return cmp.Compare(a.SequenceNumber, b.SequenceNumber)
 	})

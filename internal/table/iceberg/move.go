@@ -162,13 +162,14 @@ func (l layout) removeOriginals(ctx context.Context, moves []table.Move) error {
 
 // removeCopies ends a change that was abandoned. It spares a To that is in the table, or is not a copy of its From.
 // Every From stays, since a later change may offer it again.
-func (r *revision) removeCopies(ctx context.Context, moves []table.Move) error {
+// What it may not remove is in no snapshot, so a vacuum will.
+func (r *revision) removeCopies(ctx context.Context, moves []table.Move) {
 	pairs, err := r.pairsOf(ctx, slices.DeleteFunc(slices.Clone(moves), func(move table.Move) bool {
 		_, live := r.live[r.warehouse.URL(move.To)]
 		return live
 	}))
 	if err != nil {
-		return err
+		return
 	}
 	var keys []string
 	for _, p := range pairs {
@@ -176,7 +177,7 @@ func (r *revision) removeCopies(ctx context.Context, moves []table.Move) error {
 			keys = append(keys, p.To)
 		}
 	}
-	return r.warehouse.Delete(ctx, keys...)
+	_ = r.warehouse.Delete(ctx, keys...)
 }
 
 // pair is what the two names of a move hold.

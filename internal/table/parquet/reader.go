@@ -28,8 +28,16 @@ type File struct {
 type Selection struct {
 	// Columns are found by name. One that the file lacks is NULL.
 	Columns []schema.Column
-	// If Last is not "", row groups are passed over whose source_object provably lies outside these bounds.
-	First, Last string
+	// Wants, unless it is nil, is asked of each row group whether to read it.
+	Wants func(Bounds) bool
+}
+
+// Bounds hold a row group's values of source_object. The zero value says nothing of them.
+type Bounds struct{ First, Last string }
+
+// Overlaps reports whether both may hold a same name. NULL reads as "", and lies within no bounds that are known.
+func (b Bounds) Overlaps(other Bounds) bool {
+	return b.First == "" || other.First == "" || b.First <= other.Last && other.First <= b.Last
 }
 
 // Read gives each row to each, with its position in the file. The values are as Rows.AppendStored takes them,
@@ -67,7 +75,7 @@ func (w *window) read(selection Selection, each func(position int64, row []forma
 	for i := range reader.NumRowGroups() {
 		group, start := reader.RowGroup(i), position
 		position += group.NumRows()
-		if !selection.mayHold(group.MetaData()) {
+		if selection.Wants != nil && !selection.Wants(boundsOf(group.MetaData())) {
 			continue
 		}
 		if err := w.readGroup(group, selection.Columns, start, each); err != nil {
@@ -77,21 +85,21 @@ func (w *window) read(selection Selection, each func(position int64, row []forma
 	return nil
 }
 
-func (s Selection) mayHold(group *metadata.RowGroupMetaData) bool {
+func boundsOf(group *metadata.RowGroupMetaData) Bounds {
 	at := group.Schema.ColumnIndexByName(schema.SourceObject)
-	if s.Last == "" || s.First == "" || at < 0 { // Bounds say nothing of NULL, which reads as "".
-		return true
+	if at < 0 {
+		return Bounds{}
 	}
 	chunk, err := group.ColumnChunk(at)
 	if err != nil {
-		return true
+		return Bounds{}
 	}
 	statistics, err := chunk.Statistics()
-	bounds, ok := statistics.(*metadata.ByteArrayStatistics)
-	if err != nil || !ok || !bounds.HasMinMax() {
-		return true
+	texts, ok := statistics.(*metadata.ByteArrayStatistics)
+	if err != nil || !ok || !texts.HasMinMax() {
+		return Bounds{}
 	}
-	return string(bounds.Min()) <= s.Last && string(bounds.Max()) >= s.First
+	return Bounds{First: string(texts.Min()), Last: string(texts.Max())}
 }
 
 func (w *window) readGroup(

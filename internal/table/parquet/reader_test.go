@@ -69,7 +69,8 @@ func TestRowsReadBackWithOneRequestForEachRowGroup(t *testing.T) {
 	require.LessOrEqual(t, requests, 4)
 
 	var positions []int64
-	require.NoError(t, file.Read(parquet.Selection{Columns: everyType[:1], First: "object-130", Last: "object-131"}, func(position int64, _ []format.Value) error {
+	some := parquet.Selection{Columns: everyType[:1], Wants: parquet.Bounds{First: "object-130", Last: "object-131"}.Overlaps}
+	require.NoError(t, file.Read(some, func(position int64, _ []format.Value) error {
 		positions = append(positions, position)
 		return nil
 	}))

@@ -10,6 +10,7 @@ import (
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
+	"github.com/daybook/daybook/internal/table/hive"
 )
 
 // Warehouse is the tables under one root.
@@ -73,6 +74,14 @@ type dataset struct {
 func (d dataset) Ensure(ctx context.Context, day calendar.Day) error { return d.ensure(ctx, day) }
 
 func (d dataset) Inspect(ctx context.Context) (table.Inspection, error) { return d.inspect(ctx) }
+
+// CheckVisible has nothing to check where the files are found as queries find them: in a folder, or by Iceberg's metadata.
+func (d dataset) CheckVisible(ctx context.Context, day calendar.Day) error {
+	if plain, inGlue := d.kind.(*hive.GlueDataset); inGlue {
+		return plain.CheckVisible(ctx, day)
+	}
+	return nil
+}
 
 func (d dataset) Staging(id string) (table.Target, error) {
 	target, err := d.Rebuilder.Staging(id)
