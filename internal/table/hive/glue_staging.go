@@ -76,6 +76,10 @@ func (g *GlueDataset) Discard(ctx context.Context, day calendar.Day, id string) 
 		if err := g.db.Glue.Drop(ctx, entry, g.stagedPartitions(day, id)); err != nil {
 			return err
 		}
+		// Where a query puts the partition if it finds it dropped.
+		if err := store.RemoveAll(ctx, g.warehouse, g.folderWith(day, schema.StagingKey+"="+id)); err != nil {
+			return err
+		}
 		if p.uses(id) {
 			continue
 		}
@@ -100,12 +104,14 @@ type stagedDay struct {
 // Days returns none, since readers see none.
 func (stagedDay) Days(context.Context) ([]calendar.Day, error) { return nil, nil }
 
+// Ensure moves the partition back if a query has registered it anew, as one does that finds it dropped.
+// The rows of that query are then missing, and are inserted again.
 func (s stagedDay) Ensure(ctx context.Context, day calendar.Day) error {
 	entry, err := s.of.db.EnsurePlain(ctx, s.of.stagingInput())
 	if err != nil {
 		return err
 	}
-	return s.of.db.Glue.EnsurePartitions(ctx, entry, s.of.stagedPartitions(day, s.id))
+	return s.of.db.Glue.Point(ctx, entry, s.of.stagedPartitions(day, s.id)[0])
 }
 
 // AddPartitions does nothing: Ensure has registered the only one.
