@@ -140,9 +140,33 @@ var readStatement = regexp.MustCompile(`(?i)^[\s(]*(SELECT|WITH|SHOW|DESCRIBE)\b
 // isWrite takes any statement that it does not know for a write.
 func isWrite(statement string) bool { return !readStatement.MatchString(statement) }
 
+var (
+	setsProperties = regexp.MustCompile(`^ALTER TABLE \S+ SET TBLPROPERTIES`)
+	stagedInsert   = regexp.MustCompile(`(?s)^INSERT INTO \S+__aside" .*'(\d{8}t\d{6}-\w+)'`)
+)
+
+// overlapsInEdit is overlaps for each place that an edit's queries write rows to. Before it takes the day's lock,
+// an edit may set the table's properties, or write to a staged partition of its own, which no reader sees.
+func overlapsInEdit(log []athenaserver.Query) (pairs int) {
+	byStaging := map[string][]athenaserver.Query{}
+	for _, q := range log {
+		id := ""
+		if match := stagedInsert.FindStringSubmatch(q.SQL); match != nil {
+			id = match[1]
+		}
+		if !setsProperties.MatchString(q.SQL) {
+			byStaging[id] = append(byStaging[id], q)
+		}
+	}
+	for _, queries := range byStaging {
+		pairs += overlaps(queries)
+	}
+	return pairs
+}
+
 // overlaps counts the pairs of writes that were active at once, queued or running. A trial has one day.
 func overlaps(log []athenaserver.Query) int {
-	writes := slices.DeleteFunc(log, func(q athenaserver.Query) bool { return !isWrite(q.SQL) })
+	writes := slices.DeleteFunc(slices.Clone(log), func(q athenaserver.Query) bool { return !isWrite(q.SQL) })
 	pairs := 0
 	for i, later := range writes {
 		for _, earlier := range writes[:i] {
@@ -164,5 +188,15 @@ func TestOverlapsCountsOnlyWritesActiveAtOnce(t *testing.T) {
 	}
 	if got := overlaps(log); got != 2 {
 		t.Errorf("got %d overlaps, want 2", got)
+	}
+	staged := func(id string) string {
+		return `INSERT INTO "d"."t__aside" ("n") SELECT 1, '20240101t000000-` + id + "'"
+	}
+	log = []athenaserver.Query{
+		query(staged("a"), 1, 9), query(staged("b"), 1, 9), query(staged("b"), 2, 9),
+		query("ALTER TABLE t SET TBLPROPERTIES", 1, 9), query("DELETE", 1, 9), query("OPTIMIZE", 2, 9),
+	}
+	if got := overlapsInEdit(log); got != 2 {
+		t.Errorf("got %d overlaps in an edit, want 2", got)
 	}
 }

@@ -67,7 +67,8 @@
 //
 //   - the table has exactly the model's rows, daybook's count agrees, and every fault fired;
 //   - no row was there twice after any call, query or file change that could show it to readers;
-//   - no two queries that write were active at once, and no local load, expire or vacuum called Athena;
+//   - no two queries that write were active at once, apart from an edit's that set properties or fill its own staged partition;
+//   - no local load, expire or vacuum called Athena;
 //   - no draft, copy, old version of either, unfinished upload or raw table is left, at most one run later;
 //   - the task did its work, and expire took only objects whose rows are all in the table.
 //

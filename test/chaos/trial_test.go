@@ -247,6 +247,9 @@ func (tr *trial) outcome(last report, rows []row) outcome {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	o.overlaps, o.glimpsed = overlaps(queries), tr.glimpsed
+	if tr.task != nil {
+		o.overlaps = overlapsInEdit(queries)
+	}
 	o.complaints, o.counted = slices.Clone(tr.complaints), slices.Collect(maps.Keys(tr.counted))
 	return o
 }
