@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
 	"golang.org/x/sync/errgroup"
@@ -77,10 +78,14 @@ func (w *Writer) endGroup() error {
 		return nil
 	}
 	err := w.eachColumn(func(i int, column file.ColumnChunkWriter) error {
-		if texts, ok := column.(*file.ByteArrayColumnChunkWriter); ok {
-			return w.dictionaries[i].flush(texts)
+		texts, ok := column.(*file.ByteArrayColumnChunkWriter)
+		switch {
+		case !ok:
+			return nil
+		case texts.CurrentEncoder().Encoding() == parquet.Encodings.Plain && texts.EstimatedBufferedValueBytes() > 0:
+			return texts.FlushCurrentPage() // Or Close would compress the last pages one after another.
 		}
-		return nil
+		return w.dictionaries[i].flush(texts)
 	})
 	group := w.group
 	w.group, w.groupEnd, w.groupSize = nil, w.rows, 0
