@@ -52,7 +52,7 @@ var (
 
 	draftsKept = []edit{{"internal/engine/local/workspace.go", "folder := e.folderOf(workspace)", `folder := e.folderOf(workspace) + "none/"`}}
 
-	uploadsKept = []edit{{"internal/store/s3_purge.go", "range uploads {", "range uploads[:0] {"}}
+	uploadsKept = []edit{{"internal/store/s3_purge.go", "abortUploads(ctx context.Context, prefix string) error {", "abortUploads(ctx context.Context, prefix string) error {\nreturn nil"}}
 
 	plainExpiry = []edit{{"internal/store/s3_expire.go", ", IfMatch: aws.String(`\"` + o.Version + `\"`)", ""}}
 )
