@@ -42,7 +42,7 @@ func (l load) String() string {
 	return fmt.Sprintf("%s, %s in %s objects", l.name, humanize.Comma(int64(l.lines)), humanize.Comma(int64(l.objects)))
 }
 
-// config is a daybook.yaml for the load, after any other top-level keys.
+// config is a daybook.yaml for the load, to which top-level keys may be added.
 func (l load) config(source string) string {
 	return fmt.Sprintf("datasets:\n  logs:\n    source: %q\n    format: %s\n    layout: '{yyyy}/{MM}/{dd}/'\n", source, l.format)
 }

@@ -19,11 +19,13 @@ var calls = []call{
 	{"kms", "Decrypt", `{"encryptionAlgorithm":"SYMMETRIC_DEFAULT","encryptionContext":{"aws:s3:arn":"arn:aws:s3:::example-uploads/#.pdf"}}`,
 		"null", `"type":"AWS::KMS::Key","ARN":"arn:aws:kms:us-east-1:111122223333:key/3f9a61c2-58d4-4b07-a1ee-62c90d7f4b15"`, true},
 	{"sts", "AssumeRole", `{"roleArn":"arn:aws:iam::111122223333:role/etl","roleSessionName":"job-#","durationSeconds":3600}`,
-		`{"credentials":{"accessKeyId":"EXAMPLE#","sessionToken":"****"},"assumedRoleUser":{"arn":"arn:aws:sts::111122223333:assumed-role/etl/job-#"}}`,
+		`{"credentials":{"accessKeyId":"EXAMPLE#","sessionToken":"****"},` +
+			`"assumedRoleUser":{"arn":"arn:aws:sts::111122223333:assumed-role/etl/job-#"}}`,
 		`"type":"AWS::IAM::Role","ARN":"arn:aws:iam::111122223333:role/etl"`, true},
 	{"ec2", "DescribeInstances", `{"instancesSet":{"items":[{"instanceId":"i-0#"}]},"filterSet":{},"maxResults":1000}`, "null", "", true},
 	{"s3", "PutObject", `{"bucketName":"example-uploads","Host":"example-uploads.s3.us-east-1.amazonaws.com","key":"scans/*.pdf"}`,
-		`{"x-amz-server-side-encryption":"aws:kms","x-amz-version-id":"*"}`, `"type":"AWS::S3::Bucket","ARN":"arn:aws:s3:::example-uploads"`, false},
+		`{"x-amz-server-side-encryption":"aws:kms","x-amz-version-id":"*"}`,
+		`"type":"AWS::S3::Bucket","ARN":"arn:aws:s3:::example-uploads"`, false},
 	{"logs", "CreateLogStream", `{"logGroupName":"/aws/lambda/checkout","logStreamName":"[$LATEST]*"}`, "null", "", false},
 	{"dynamodb", "DescribeTable", `{"tableName":"orders-#"}`, "null", "", true},
 	{"iam", "PutRolePolicy", `{"roleName":"job-#","policyName":"read","policyDocument":"{\n  \"Statement\": [{\"Effect\": \"Allow\", ` +
