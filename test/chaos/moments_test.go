@@ -41,8 +41,8 @@ var (
 	startingWrite  = moment{"starting a query that writes", (*call).startsWrite, 1}
 	savingHistory  = moment{"saving the history", (*call).putsHistory, 2}
 	removingFiles  = moment{"removing a table's files", (*call).removesFiles, 1}
-	droppingTable  = moment{"dropping a table in Glue", operation("DeleteTable"), 2}
-	creatingTable  = moment{"creating a table in Glue", operation("CreateTable"), 2}
+	droppingTable  = moment{"dropping a table in Glue", operation("DeleteTable"), 1}
+	creatingTable  = moment{"creating a table in Glue", operation("CreateTable"), 1}
 	expiringRaw    = moment{"expiring a raw object", (*call).expiresRaw, 2}
 
 	// beforeVerifying are the local engine's moments that come before its last look at the source.

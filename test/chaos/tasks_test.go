@@ -36,7 +36,7 @@ var (
 	merging    = &task{"COMPACT of a plain table", plainTables, compact, true, ofARewrite, 10}
 	optimizing = &task{"COMPACT of Iceberg", icebergTables, compact, true, ofAnEdit, 10}
 	converting = &task{
-		"convert", plainTables, convert, true, []moment{storingIntent, startingWrite, creatingTable, droppingTable, removingFiles}, 20,
+		"convert", plainTables, convert, true, []moment{storingIntent, startingWrite, creatingTable, committing, droppingTable, removingFiles}, 20,
 	}
 	expiring = &task{"expire --delete", []variant{plain, iceberg}, expire(true), false, []moment{expiringRaw, expiringRaw, savingState}, 2}
 	tagging  = &task{"expire by tag", icebergTables, expire(false), false, []moment{expiringRaw, expiringRaw, savingState}, 0}

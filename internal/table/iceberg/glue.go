@@ -36,9 +36,9 @@ func InGlue(db gluedb.Database, definition schema.Table, logFormat string) *Tabl
 	return &Table{catalog: glueCatalog{files, db, logFormat}, layout: files}
 }
 
-// Register makes an entry for the table with that metadata, unless its name has one, and returns the one that it then has.
-func Register(ctx context.Context, db gluedb.Database, definition schema.Table, logFormat, metadataURL string) (*types.Table, error) {
-	return db.Glue.EnsureTable(ctx, db.Name, gluedb.WithFormat(&types.TableInput{
+// Entry returns what Glue holds of the table with that metadata.
+func Entry(db gluedb.Database, definition schema.Table, logFormat, metadataURL string) *types.TableInput {
+	return gluedb.WithFormat(&types.TableInput{
 		Name:       &definition.Name,
 		TableType:  aws.String("EXTERNAL_TABLE"),
 		Parameters: map[string]string{"table_type": "ICEBERG", gluedb.MetadataParameter: metadataURL, gluedb.VersionParameter: "1"},
@@ -46,7 +46,7 @@ func Register(ctx context.Context, db gluedb.Database, definition schema.Table, 
 			Columns:  gluedb.Columns(definition.Fields()),
 			Location: aws.String(db.Warehouse.URL(definition.Folder)),
 		},
-	}, logFormat))
+	}, logFormat)
 }
 
 func (g glueCatalog) find(ctx context.Context) (*types.Table, error) {
@@ -106,7 +106,7 @@ func (g glueCatalog) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = Register(ctx, g.db, g.definition, g.logFormat, url)
+	_, err = g.db.Glue.EnsureTable(ctx, g.db.Name, Entry(g.db, g.definition, g.logFormat, url))
 	return err
 }
 

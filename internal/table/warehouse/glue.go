@@ -3,6 +3,9 @@ package warehouse
 import (
 	"cmp"
 	"context"
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
 	"github.com/daybook/daybook/internal/table/iceberg"
 
@@ -119,29 +122,43 @@ func (g *Glue) IsPlain(ctx context.Context, name string) (bool, error) {
 	return entry != nil && !gluedb.IsIceberg(entry), err
 }
 
-// Promote drops the plain table from Glue, and registers the draft's metadata under its name.
+// Promote points the plain table's entry in Glue at the draft's metadata.
 func (g *Glue) Promote(ctx context.Context, draft schema.Table, name string) error {
 	entry, err := g.db.Find(ctx, draft.Name, draft.Folder+"/data/")
 	if err != nil || entry == nil {
 		return err
 	}
-	plain, err := g.IsPlain(ctx, name)
-	if err == nil && plain {
-		err = g.db.Glue.RemoveTable(ctx, g.db.Name, name)
+	promoted := draft
+	promoted.Name = name
+	want := iceberg.Entry(g.db, promoted, g.spec.Format, entry.Parameters[gluedb.MetadataParameter])
+	current, err := g.db.Glue.EnsureTable(ctx, g.db.Name, want)
+	if err == nil && !gluedb.IsIceberg(current) {
+		err = g.replacePlain(ctx, current, want)
 	}
 	if err != nil {
 		return err
 	}
-	promoted := draft
-	promoted.Name = name
-	current, err := iceberg.Register(ctx, g.db, promoted, g.spec.Format, entry.Parameters[gluedb.MetadataParameter])
-	switch {
-	case err != nil:
-		return err
-	case !gluedb.IsIceberg(current):
-		return fault.New(fault.Contended, "a run made the plain table %s again", name)
-	}
 	return g.db.Glue.RemoveTable(ctx, g.db.Name, draft.Name)
+}
+
+// replacePlain changes the entry in place, which Glue does only if it is still as it was read.
+// A delete has no such condition, so a late one would drop the Iceberg table that has the name by then.
+func (g *Glue) replacePlain(ctx context.Context, plain *types.Table, want *types.TableInput) error {
+	partitions, err := g.db.Glue.FindPartitions(ctx, plain, "", 0)
+	if err != nil {
+		return err
+	}
+	if err := g.db.Glue.Drop(ctx, plain, partitions); err != nil {
+		return err
+	}
+	next := *plain
+	next.Parameters, next.PartitionKeys, next.StorageDescriptor = want.Parameters, nil, want.StorageDescriptor
+	err = g.db.Glue.Update(ctx, &next)
+	if err != nil && !fault.Classify(err).Retryable() { // The table stays plain, so its readers need their partitions.
+		_, again := g.db.Glue.Create(ctx, plain, partitions)
+		return errors.Join(err, again)
+	}
+	return err
 }
 
 // Dataset implements Warehouse.
