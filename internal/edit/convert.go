@@ -167,7 +167,18 @@ func (h *Handle) CopyDay(ctx context.Context, id string, date calendar.Day) (res
 		result.Partitions, result.Before, result.After = len(copied), volumeOf(table.FilesOf(parts)), volumeOf(table.FilesOf(copied))
 		return tx.WriteStatement(ctx, statement, nil, nil) // Only now may the tables be switched.
 	})
-	return result, err
+	return result, h.unlessSwitched(ctx, err)
+}
+
+// unlessSwitched has a step on the plain table tried again if another attempt has switched the tables under it.
+func (h *Handle) unlessSwitched(ctx context.Context, failure error) error {
+	if failure == nil {
+		return nil
+	}
+	if plain, err := h.Tables.IsPlain(ctx, h.name); err == nil && !plain {
+		return fault.New(fault.Contended, "another conversion has switched %s meanwhile", h.name)
+	}
+	return failure
 }
 
 // copyPartitions makes the draft's day hold the rows of these plain partitions, in writes that Athena's limit allows.
@@ -216,12 +227,16 @@ func (h *Handle) Promote(ctx context.Context, id string) ([]calendar.Day, error)
 	if err != nil {
 		return nil, err
 	}
-	if !plain {
-		id = "" // An earlier conversion may have died in the middle of the switch.
+	checked := c.plain
+	if !plain { // An earlier conversion may have died in the middle of the switch.
+		id, checked = "", c.transactional
 	}
 	draft, err := h.definitions().Load(ctx, c.draft.Name)
 	for i := 0; err == nil && (plain || draft != nil) && i < len(days); i++ {
-		err = c.checkCopied(ctx, id, days[i])
+		err = c.checkCopied(ctx, checked, id, days[i])
+	}
+	if err != nil && plain {
+		return nil, h.unlessSwitched(ctx, err)
 	}
 	if err != nil {
 		return nil, err
@@ -232,8 +247,8 @@ func (h *Handle) Promote(ctx context.Context, id string) ([]calendar.Day, error)
 	return days, h.definitions().Remove(ctx, c.draft.Name)
 }
 
-func (c conversion) checkCopied(ctx context.Context, id string, date calendar.Day) error {
-	return c.plain.transact(ctx, date, func(tx transaction) error {
+func (c conversion) checkCopied(ctx context.Context, through *Handle, id string, date calendar.Day) error {
+	return through.transact(ctx, date, func(tx transaction) error {
 		parts, err := c.partitionsOf(ctx, c.from, date)
 		if err == nil && !wasCopied(tx, id, parts) {
 			return fault.New(fault.Stale, "%s %s changed while the table was being converted: "+

@@ -60,3 +60,23 @@ func isSwitch(call athenaserver.Call, r *http.Request) bool {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return (call.Operation == "UpdateTable" || call.Operation == "DeleteTable") && bytes.Contains(body, []byte(`"Name":"`+Name+`"`))
 }
+
+func TestConversionGoesOnAfterItsSwitch(t *testing.T) {
+	b := newBed(t)
+	b.Put(Key(1), Lines(1, 5))
+	require.Equal(t, day.Complete, b.Run().State)
+	var failed atomic.Bool
+	b.Rig.Athena.SetCallHook(func(call athenaserver.Call, w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if call.Operation == "DeleteTable" && !failed.Swap(true) { // That of the copy's own entry, which follows the switch.
+			http.Error(w, `{"__type":"AccessDeniedException"}`, http.StatusBadRequest)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+	_, err := b.Convert()
+	require.ErrorContains(t, err, "AccessDenied")
+	_, err = b.Convert()
+	require.NoError(t, err)
+	b.Configure("transactional: true")
+	b.RequireExact()
+}

@@ -3,11 +3,9 @@ package warehouse
 import (
 	"cmp"
 	"context"
-	"errors"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
-
-	"github.com/daybook/daybook/internal/table/iceberg"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/fault"
@@ -17,6 +15,7 @@ import (
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/gluedb"
 	"github.com/daybook/daybook/internal/table/hive"
+	"github.com/daybook/daybook/internal/table/iceberg"
 )
 
 // Glue is a warehouse in S3, with its tables in a Glue database.
@@ -148,15 +147,18 @@ func (g *Glue) replacePlain(ctx context.Context, plain *types.Table, want *types
 	if err != nil {
 		return err
 	}
-	if err := g.db.Glue.Drop(ctx, plain, partitions); err != nil {
-		return err
-	}
 	next := *plain
 	next.Parameters, next.PartitionKeys, next.StorageDescriptor = want.Parameters, nil, want.StorageDescriptor
-	err = g.db.Glue.Update(ctx, &next)
-	if err != nil && !fault.Classify(err).Retryable() { // The table stays plain, so its readers need their partitions.
-		_, again := g.db.Glue.Create(ctx, plain, partitions)
-		return errors.Join(err, again)
+	if err = g.db.Glue.Drop(ctx, plain, partitions); err == nil {
+		err = g.db.Glue.Update(ctx, &next)
+	}
+	if err == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if still, _ := g.IsPlain(ctx, *plain.Name); still { // Its readers need their partitions back. If this fails too, a run adds them.
+		_, _ = g.db.Glue.Create(ctx, plain, partitions)
 	}
 	return err
 }
