@@ -75,7 +75,9 @@ func (tr *trial) writeSome(q query, rows int, commit bool) bool {
 	}
 	before := tr.partitionsOf(*table.Name)
 	result, err := tr.rig.Trino.Run(tr.ctx, fmt.Sprintf("%s\nLIMIT %d", q.SQL, rows))
-	tr.dropPartitions(*table.Name, before)
+	if !stagedInsert.MatchString(q.SQL) { // Its own partition was registered first, and any new one is another attempt's.
+		tr.dropPartitions(*table.Name, before)
+	}
 	return tr.ok(err) && result.UpdateCount > 0
 }
 
