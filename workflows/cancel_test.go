@@ -65,3 +65,17 @@ func TestAStepThatFailsAfterACancellationDoesNotFailTheDay(t *testing.T) {
 		t.Errorf("GiveUp got %+v, want no problem to record", recorded)
 	}
 }
+
+func TestAStepThatFailsAfterACancellationDoesNotFailTheEdit(t *testing.T) {
+	env, _ := scripted()
+	env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute, Interceptors: []interceptor.WorkerInterceptor{&deaf{}}})
+	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
+		if info.ActivityType.Name == "Vacuum" {
+			env.CancelWorkflow()
+		}
+	})
+	env.ExecuteWorkflow(workflows.VacuumTable, workflows.VacuumInput{Table: histories.Denied})
+	if err := env.GetWorkflowError(); !temporal.IsCanceledError(err) {
+		t.Errorf("got %v, want a cancellation", err)
+	}
+}

@@ -119,8 +119,8 @@ func finishEdit(ctx workflow.Context, ref activities.EditRef, result EditResult,
 	if err := workflow.ExecuteActivity(cleanup, steps.FinishEdit, in).Get(cleanup, nil); err != nil {
 		workflow.GetLogger(ctx).Warn("Could not record the end of the edit", "error", err)
 	}
-	if failure != nil {
-		return failure
+	if failure != nil { // Temporal retries nothing after a cancellation, so even a passing error ends up here.
+		return cmp.Or(ctx.Err(), failure)
 	}
 	return mismatchOf(ctx, result)
 }

@@ -35,13 +35,21 @@ func slowDownOneKey(tr *trial, dice *rand.Rand, fired func()) {
 	tr.insist(nth([]int{outlasting(dice), mostAttempts + 1}, dice.Uint64()), m.matches, slowDown, fired)
 }
 
+// repeatedMoments leaves out the calls that a conversion makes only once, since the fault that holds a worker may take them.
+func (tr *trial) repeatedMoments() []moment {
+	if tr.task == converting {
+		return []moment{storingIntent, startingWrite, committing}
+	}
+	return tr.moments()
+}
+
 // loseReply hits any call at which the plan could hold a worker.
 func loseReply(tr *trial, dice *rand.Rand, fired func()) {
-	tr.insist(lostReplies(dice), nth(tr.moments(), dice.Uint64()).matches, (*call).loseReply, fired)
+	tr.insist(lostReplies(dice), nth(tr.repeatedMoments(), dice.Uint64()).matches, (*call).loseReply, fired)
 }
 
 func failCall(tr *trial, dice *rand.Rand, fired func()) {
-	tr.insist(outlasting(dice), nth(tr.moments(), dice.Uint64()).matches, internalError, fired)
+	tr.insist(outlasting(dice), nth(tr.repeatedMoments(), dice.Uint64()).matches, internalError, fired)
 }
 
 func losePublishReply(tr *trial, dice *rand.Rand, fired func()) {

@@ -222,7 +222,7 @@ func (p *plan) changeEngine(n uint64, dice *rand.Rand) {
 		change = thereAndBack
 	}
 	p.add(change, nth([]fault{s3Busy, stateLost, listingFails, glueBusy}, n))
-	if p.kind.engine == onAthena {
+	if p.kind.engine == onAthena && !p.has(s3Busy) { // That can fail the only query that Athena gets.
 		p.sometimes(dice, 2, eviction)
 	}
 	p.batches = p.batches && dice.IntN(2) == 0

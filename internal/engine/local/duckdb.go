@@ -20,11 +20,7 @@ type duckDB struct {
 	enlarged      bool
 }
 
-// withDuckDB opens DuckDB for daybook's own statements. It spills below spillDir, or not at all if that is "".
-func withDuckDB(ctx context.Context, spillDir string, use func(*duckDB) error) error {
-	return openDuckDB(ctx, forFiles, spillDir, use)
-}
-
+// openDuckDB spills below spillDir, or not at all if that is "".
 func openDuckDB(ctx context.Context, work workload, spillDir string, use func(*duckDB) error) (err error) {
 	if !haveDuckDB {
 		return fault.New(fault.Usage, "this build has no DuckDB, which runs statements in a warehouse folder: use a build made with cgo")

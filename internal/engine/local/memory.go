@@ -23,7 +23,7 @@ type workload struct {
 }
 
 var (
-	// forFiles is for counting and writing a table's files, which a worker does for many days at once.
+	// forFiles is for writing an edit's files, which a worker does for many days at once.
 	forFiles   = workload{maxThreads: 4, settings: sqlgen.DuckDBStreaming}
 	forQueries = workload{maxThreads: math.MaxInt}
 )

@@ -36,7 +36,10 @@ func nthRow(i int) []format.Value {
 func written(t *testing.T, rows int) []byte {
 	path := filepath.Join(t.TempDir(), "file")
 	require.NoError(t, parquet.WriteFile(path, everyType, nil, func(yield func([]format.Value) bool) {
-		for i := 0; i < rows && yield(nthRow(i)); i++ {
+		for i := range rows {
+			if !yield(nthRow(i)) {
+				return
+			}
 		}
 	}))
 	data, err := os.ReadFile(path)
