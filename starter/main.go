@@ -9,9 +9,9 @@ import (
 )
 
 func main() {
-	// The live heap is a few batches, so Go's default collects too often. Much more than this takes a large day past 1 GB.
+	// The live heap is a few batches, so Go's default collects too often.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(150)
+		debug.SetGCPercent(250)
 	}
 	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
