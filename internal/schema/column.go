@@ -27,6 +27,17 @@ const (
 	DayColumn    = "day" // The first partition key.
 )
 
+// The columns that keep what the others cannot hold. Tables of format version 1 had none of them.
+const (
+	NanosSuffix = "__nanos"        // After a timestamp's name: the nanoseconds past its millisecond.
+	RecordBytes = "record__base64" // The record's own bytes, if they are not valid in their encoding.
+)
+
+// IsRemainder reports whether the column is one of those.
+func IsRemainder(name string) bool {
+	return name == RecordBytes || strings.HasSuffix(name, NanosSuffix)
+}
+
 // OwnColumns returns the columns that follow a format's own. DayColumn is not among them, since it is a partition key.
 func OwnColumns() []Column {
 	return []Column{
