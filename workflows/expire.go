@@ -23,6 +23,8 @@ type ExpireInput struct {
 	// OlderThanDays is how many whole days must have passed since a day ended. At least 1.
 	OlderThanDays int  `json:"older_than_days"`
 	Delete        bool `json:"delete"` // Otherwise objects are tagged.
+	// LinesOnly also takes the objects whose lines are proven and whose values are not.
+	LinesOnly bool `json:"lines_only,omitempty"`
 	// DryRun only says what may expire. With StorePlan, each day's result also names a stored list of those objects.
 	DryRun    bool `json:"dry_run,omitempty"`
 	StorePlan bool `json:"store_plan,omitempty"`
@@ -57,7 +59,7 @@ func ExpireRaw(ctx workflow.Context, in ExpireInput) (ExpireResult, error) {
 			result.YoungDays++
 		} else if in.Plans == nil || in.Plans[day] != "" {
 			requests = append(requests, retention.Request{
-				Dataset: in.Dataset, Day: day, Before: result.Before, Delete: in.Delete,
+				Dataset: in.Dataset, Day: day, Before: result.Before, Delete: in.Delete, LinesOnly: in.LinesOnly,
 				DryRun: in.DryRun || in.StorePlan, StorePlan: in.StorePlan, Plan: in.Plans[day],
 			})
 		}

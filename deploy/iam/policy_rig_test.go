@@ -88,7 +88,7 @@ func abandonCount(b *testbed.Bed) func() {
 			return ctx.Err()
 		})
 		defer b.Rig.Athena.SetQueryHook(nil)
-		if _, err := b.Dataset.Engine.CountTable(ctx, testbed.Day, engine.AllColumns); err == nil {
+		if _, err := b.Dataset.Engine.CountTable(ctx, testbed.Day, engine.Selection{}); err == nil {
 			b.T.Fatal("the tally was not abandoned")
 		}
 	}

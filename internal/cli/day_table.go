@@ -71,6 +71,7 @@ func (t *dayTable) add(result day.Result) {
 	t.total.InsertedRows += result.InsertedRows
 	t.total.UnparsedRows += result.UnparsedRows
 	t.total.UnprovenObjects += result.UnprovenObjects
+	t.total.LinesOnlyObjects += result.LinesOnlyObjects
 	t.total.RawBytes += result.RawBytes
 	t.total.TableBytes += result.TableBytes
 	t.total.Cost = t.total.Plus(result.Cost)
@@ -168,6 +169,11 @@ func unprovenRemark(objects int) string {
 		" are kept but unproven: the raw data had gone before they could be compared."
 }
 
+func linesOnlyRemark(objects int) string {
+	return "Only the lines of " + english.Plural(objects, "object", "") + " are proven, and not their values. " +
+		"`daybook verify` proves those too, unless the raw data has gone or the rows were updated."
+}
+
 // noteDifferences says why the table and the source may differ on days that are complete.
 func (t *dayTable) noteDifferences() {
 	if t.total.DeletedRows > 0 {
@@ -178,5 +184,8 @@ func (t *dayTable) noteDifferences() {
 	}
 	if n := t.total.UnprovenObjects; n > 0 {
 		t.note("%s", unprovenRemark(n))
+	}
+	if n := t.total.LinesOnlyObjects; n > 0 {
+		t.note("%s", linesOnlyRemark(n))
 	}
 }

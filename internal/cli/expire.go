@@ -24,6 +24,7 @@ type expiry struct {
 	*app
 	age                         string
 	remove, yes, dryRun, asJSON bool
+	linesOnly                   bool
 
 	days int
 }
@@ -36,7 +37,7 @@ func (a *app) expireCommand() *cobra.Command {
 		Long: `Tags raw objects ` + retention.TagName + `=` + retention.TagValue + ` for an S3 lifecycle rule, or with --delete removes them.
 
 An object goes only if every dataset that could read it has it, unchanged, in a receipt, and
-their tables still hold its rows. It shows the plan and asks first, and never does more than that.`,
+their tables still hold its rows and their values. It shows the plan and asks first, and never does more than that.`,
 		Example: `  daybook expire --older-than 30d --dry-run
   daybook expire access --older-than 4w --delete`,
 		Args: cobra.MaximumNArgs(1),
@@ -44,6 +45,7 @@ their tables still hold its rows. It shows the plan and asks first, and never do
 	}
 	command.Flags().StringVar(&e.age, "older-than", "", "only days that ended at least this `age` ago, as in 30d or 4w")
 	command.Flags().BoolVar(&e.remove, "delete", false, "delete the objects instead of tagging them")
+	command.Flags().BoolVar(&e.linesOnly, "lines-only", false, "also take objects whose lines are proven and whose values are not")
 	command.Flags().BoolVarP(&e.yes, "yes", "y", false, "carry out the plan without asking")
 	command.Flags().BoolVar(&e.dryRun, "dry-run", false, "show the plan and stop")
 	addJSONFlag(command, &e.asJSON)
@@ -103,7 +105,7 @@ func (e *expiry) plan(ctx context.Context, args []string) (days []retention.Resu
 }
 
 func (e *expiry) call(ctx context.Context, session *temporal.Session, doing string, in workflows.ExpireInput) (workflows.ExpireResult, error) {
-	in.OlderThanDays, in.Delete = e.days, e.remove
+	in.OlderThanDays, in.Delete, in.LinesOnly = e.days, e.remove, e.linesOnly
 	e.progress(doing+" "+in.Dataset, 0, 0)
 	defer e.stopLive()
 	return session.Expire(ctx, in, e.watch(in.Dataset))

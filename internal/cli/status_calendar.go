@@ -65,6 +65,9 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 		if deleted > 0 {
 			a.say("%s", deletedRemark(deleted))
 		}
+		if t.LinesOnly > 0 {
+			a.say("%s", linesOnlyRemark(t.LinesOnly))
+		}
 		if t.Unproven > 0 {
 			a.say("%s", unprovenRemark(t.Unproven))
 		}

@@ -18,8 +18,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "verify [DATASET]",
 		Short: "Check the table against the raw logs again",
-		Long: `Reads the raw logs and the table again, and compares the row count and the sum of line
-checksums of every object. It changes neither the table nor its receipts.
+		Long: `Reads the raw logs and the table again, and compares the rows of every object: their
+number, their lines' checksums and their values. It changes no row. A receipt of an earlier
+version gains the sums of values that it lacks.
 
 It exits 3 unless every day is proven: for a mismatch, and for a day with objects still to add.`,
 		Example: `  daybook verify

@@ -14,7 +14,7 @@ import (
 )
 
 // Audit checks a day again from the data, trusting the ledger only for objects that can no
-// longer be read. It changes neither the table nor the receipt. Any trouble is in the result.
+// longer be read. It changes no row, and the receipt only to add value sums that it lacks. Any trouble is in the result.
 func (d *Dataset) Audit(ctx context.Context, day calendar.Day) Result {
 	ctx, spent := cost.Attach(ctx)
 	result, err := d.audit(ctx, day)
@@ -34,62 +34,73 @@ func (d *Dataset) audit(ctx context.Context, day calendar.Day) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if t.State.Intent != nil {
+	if t.isBeingWritten() {
 		return Result{}, fault.New(fault.Contended, "a write to %s is under way or was cut short: `daybook run` finishes it", day)
 	}
 	if err := t.CheckEditsKnown(); err != nil {
 		return Result{}, err
 	}
-	result, err := t.audit(ctx)
+	result, gained, err := t.audit(ctx)
 	// Whatever was found means nothing if a run wrote meanwhile.
 	if err := t.Confirm(ctx); err != nil {
 		return Result{}, err
 	}
+	if gained != nil {
+		_ = t.keepValues(ctx, *gained) // The result stands without it, and a role that may only read can verify.
+	}
 	return result, err
 }
 
-func (t *transaction) audit(ctx context.Context) (Result, error) {
+// isBeingWritten reports whether a write has not been seen through.
+func (t *transaction) isBeingWritten() bool {
+	return t.State.Intent != nil || t.State.Receipt != nil && len(t.State.Receipt.Updating) > 0
+}
+
+// audit also returns its evidence, unless that has findings.
+func (t *transaction) audit(ctx context.Context) (Result, *evidence, error) {
 	before, err := t.list(ctx)
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
-	e := evidence{read: state.Ledger{}, adopt: t.State.MayAdopt()}
+	e := t.newEvidence()
+	e.adopt = t.State.MayAdopt()
 	if e.ledger, err = t.Ledger(ctx); err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	readable := slices.DeleteFunc(slices.Clone(before.Objects), func(o source.Object) bool { return o.Archived })
-	for _, batch := range t.cut(readable) {
-		if err := t.readSource(ctx, batch, e.read); err != nil {
-			return Result{}, err
-		}
+	if err := t.readAsLoaded(ctx, readable, e); err != nil {
+		return Result{}, nil, err
 	}
 	if e.held, err = t.countAsQueried(ctx, before.files); err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	if err := t.checkUnparsed(ctx, e); err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	after, err := t.list(ctx)
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	e.listed = byName(after.Objects)
 	awaited, orphans, err := t.excludeAwaited(ctx, readable, e)
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 
-	v := e.judge()
-	found := state.State{Day: t.Day, Receipt: v.receipt(after), Edits: t.State.Edits}
+	if err := t.expectValues(ctx, e); err != nil {
+		return Result{}, nil, err
+	}
+	v, proven := e.judge(), &e
+	found := state.State{Day: t.Day, Receipt: t.receiptOf(e, v, after), Edits: t.State.Edits}
 	if len(v.findings)+len(orphans) > 0 {
-		found.Problem = t.problemOf(v)
+		found.Problem, proven = t.problemOf(t.nameColumns(ctx, e, v)), nil
 		if len(orphans) > 0 {
 			found.Problem.Message = t.describeOrphans(orphans)
 		}
 	}
 	result := t.ResultOf(&found)
 	result.SourceRows += awaited
-	return result, nil
+	return result, proven, nil
 }
 
 // excludeAwaited takes out of the evidence the objects that no run has finished, so that they count as

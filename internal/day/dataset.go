@@ -31,6 +31,8 @@ type Dataset struct {
 	Engine engine.Engine
 	// Drafter is the same engine, if it reads the objects itself; otherwise nil.
 	Drafter engine.Drafter
+	// Local is the engine in this process, whichever one loads. It is nil for a user's own tables.
+	Local engine.InProcess
 	// Editor lets the statements that edit the table name its deleted rows. It is nil for a user's own tables.
 	Editor engine.TombstoneStager
 	// Workspaces has each engine that may have left some in the warehouse, since a config can change its engine.

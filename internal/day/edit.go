@@ -7,22 +7,23 @@ import (
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
-	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
 )
 
 // Edit is a day of a dataset while a statement changes it. It keeps the day's proof in step with the change.
 type Edit struct {
-	tx        *transaction
-	accounted bool // The receipt was of the day's files before the statement.
+	tx *transaction
 }
 
 // Edit takes a transaction that the dataset's Lock has begun, and makes sure that queries see the day's files.
 func (d *Dataset) Edit(ctx context.Context, tx *state.Tx) (*Edit, error) {
 	t := &transaction{Dataset: d, Tx: tx}
-	files, err := t.visibleFiles(ctx)
-	return &Edit{tx: t, accounted: t.accountsFor(files)}, err
+	if _, err := t.visibleFiles(ctx); err != nil {
+		return nil, err
+	}
+	_, err := t.addUpdatedValues(ctx)
+	return &Edit{tx: t}, err
 }
 
 // CountObjects returns the rows of each object in the transaction's day, deleted ones included.
@@ -33,7 +34,7 @@ func (d *Dataset) CountObjects(ctx context.Context, tx *state.Tx) (engine.Object
 		return nil, err
 	}
 	if len(files) == 0 || !t.accountsFor(files) {
-		return t.countTable(ctx, files, engine.IdentityColumns)
+		return t.countTable(ctx, files, engine.LinesOnly())
 	}
 	ledger, err := t.Ledger(ctx)
 	return ledger.ObjectCounts(), err
@@ -75,29 +76,28 @@ func (edit *Edit) Reverify(ctx context.Context) (mismatch string, err error) {
 			return "", err
 		}
 	}
-	if t.State.Receipt == nil || t.State.Progress != nil {
-		return "", nil
+	e := t.newEvidence()
+	if e.held, err = t.addUpdatedValues(ctx); err != nil || t.State.Receipt == nil || t.State.Progress != nil {
+		return "", err
 	}
 	files, err := t.Table.Files(ctx, t.Day)
 	if err != nil || store.Digest(files) == t.State.Receipt.TableFiles {
 		return "", err
 	}
-	e := evidence{}
 	if e.ledger, err = t.Ledger(ctx); err != nil {
 		return "", err
 	}
+	if e.held == nil {
+		e.held, err = t.countTable(ctx, files, engine.Selection{})
+	}
 	var problem *state.Problem
-	switch e.held, err = t.countTable(ctx, files, engine.Depth(!edit.accounted)); {
+	switch {
 	case err != nil && fault.Classify(err) == fault.Mismatch: // A file is lost, or cannot be decoded.
 		problem = &state.Problem{At: time.Now().UTC(), Mismatch: true, Message: fault.Explain(err)}
 	case err != nil:
 		return "", err
 	case !e.ledger.Matches(e.held):
-		e.listed = map[string]source.Object{}
-		for name, entry := range e.ledger {
-			e.listed[name] = entry.Object()
-		}
-		problem = t.problemOf(e.judge())
+		problem = t.problemAgainstLedger(ctx, e)
 	}
 	if problem != nil {
 		t.State.Problem = problem

@@ -7,6 +7,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
+	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
@@ -25,6 +26,8 @@ const (
 	SkipChanged SkipReason = "changed"           // It is not as it was proven, or was never compared with its rows.
 	SkipTable   SkipReason = "table_differs"     // The table does not hold what the ledger says.
 	SkipMisread SkipReason = "reads_differently" // It has not changed, yet gives other records than the ledger has.
+
+	SkipLinesOnly SkipReason = "lines_only" // Its records are in the table, but their values there are not proven.
 )
 
 // RetentionCheck finds out which of a day's raw objects the table can stand in for.
@@ -36,6 +39,10 @@ type RetentionCheck struct {
 	counted bool
 	differs bool
 	misread map[string]bool // By name.
+	derived *evidence       // Of the objects that the ledger has no value sums for. Nil once those are stored.
+
+	// LinesSuffice lets objects go whose values are not proven.
+	LinesSuffice bool
 }
 
 // OpenRetentionCheck reads the day's records and lists it. It runs no query, writes nothing, and finishes nobody's write.
@@ -66,7 +73,7 @@ func (c *RetentionCheck) SkipReason(o source.Object) SkipReason {
 	switch {
 	case state.Problem != nil:
 		return SkipProblem
-	case state.Intent != nil || state.Progress != nil:
+	case c.tx.isBeingWritten() || state.Progress != nil:
 		return SkipBusy
 	case o.Undated:
 		return SkipUndated
@@ -78,6 +85,8 @@ func (c *RetentionCheck) SkipReason(o source.Object) SkipReason {
 		return SkipTable
 	case c.misread[o.Name]:
 		return SkipMisread
+	case c.counted && entry.LinesOnly() && !c.LinesSuffice:
+		return SkipLinesOnly
 	}
 	return ""
 }
@@ -88,19 +97,43 @@ func (c *RetentionCheck) CheckTable(ctx context.Context) error {
 	if c.counted {
 		return nil
 	}
+	var err error
+	if c.misread, err = c.reread(ctx); err != nil {
+		return err
+	}
 	own, spent := cost.Attach(ctx)
 	held, err := c.tx.countAsQueried(own, c.seen.files)
+	if c.differs = err != nil || !c.ledger.Matches(held); !c.differs {
+		err = c.deriveValues(own, held)
+	}
 	c.meter.Spend(spent.Read().Cost)
 	cost.From(ctx).Spend(spent.Read().Cost)
 	if err != nil && fault.Classify(err) != fault.Mismatch {
 		return err
 	}
-	c.differs = err != nil || !c.ledger.Matches(held)
-	if c.misread, err = c.reread(ctx); err != nil {
-		return err
-	}
+	c.differs = c.differs || err != nil
 	c.counted = true
 	return c.Confirm(ctx)
+}
+
+func (c *RetentionCheck) deriveValues(ctx context.Context, held engine.ObjectCounts) error {
+	e := c.tx.newEvidence()
+	e.ledger, e.held = c.ledger, held
+	readable := slices.DeleteFunc(slices.Clone(c.seen.Objects), func(o source.Object) bool { return c.misread[o.Name] })
+	v, err := c.tx.deriveValues(ctx, readable, &e)
+	if c.differs = len(v.findings) > 0; !c.differs && len(e.read) > 0 && err == nil {
+		c.ledger, c.derived = v.ledger, &e
+	}
+	return err
+}
+
+// KeepValues stores the value sums that CheckTable has derived.
+func (c *RetentionCheck) KeepValues(ctx context.Context) error {
+	derived := c.derived
+	if c.derived = nil; derived == nil {
+		return nil
+	}
+	return c.tx.keepValues(ctx, *derived)
 }
 
 // Confirm returns a Contended error if the day's state or its table's files have changed since they were read.
@@ -125,6 +158,9 @@ func (c *RetentionCheck) Begin(ctx context.Context, objects []source.Object, rem
 	if !c.counted || slices.ContainsFunc(objects, func(o source.Object) bool { return c.SkipReason(o) != "" }) {
 		return "", fault.New(fault.Failed, "objects of %s %s that are not proven were about to expire: report this as a bug",
 			t.Config.Name, t.Day)
+	}
+	if err := c.KeepValues(ctx); err != nil {
+		return "", err
 	}
 	if list, err = t.States.PutExpiryList(ctx, t.Day, objects); err != nil {
 		return "", err

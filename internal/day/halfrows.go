@@ -129,7 +129,10 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 		} else {
 			t.State.HalfRows[half.object] = half.checksum
 		}
-		if half.before != nil {
+		if half.before == nil {
+			entry = ledger[half.object]
+		}
+		if entry.ForgetValues(); entry.Name != "" { // They count the half row, or what an edit took of it.
 			ledger[half.object] = entry
 		}
 	}
@@ -147,6 +150,7 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 			return err
 		}
 		r.Counts, r.Pending, r.TableFiles = ledger.ObjectCounts().Total(), max(r.Pending, len(halves)), ""
+		r.SumValues(ledger, r.Readings)
 	}
 	t.State.Progress = &state.Progress{} // Tells an edit that a run is under way and will count the day.
 	if err := t.Save(ctx); err != nil {
@@ -203,7 +207,7 @@ func (t *transaction) swapInCopy(ctx context.Context, fingerprint Fingerprint, f
 	if err := t.affordRead(ctx, store.SizeOf(files)); err != nil {
 		return err
 	}
-	day, err := t.Engine.CountTable(ctx, t.Day, engine.IdentityColumns)
+	day, err := t.Engine.CountTable(ctx, t.Day, engine.Selection{})
 	if err != nil {
 		return err
 	}
@@ -212,15 +216,16 @@ func (t *transaction) swapInCopy(ctx context.Context, fingerprint Fingerprint, f
 		// A DELETE, or a swap whose end was not recorded, may have taken it already.
 		if counts := copied[object]; !counts.Matches(day[object]) {
 			counts.AddLine(checksum)
+			counts.Values = day[object].Values // The next pass compares them with the object.
 			copied[object] = counts
 		}
 	}
 	if len(day) == 0 && !t.Config.Transactional {
 		return fault.New(fault.Transient, "%s has files but the engine saw no rows in them", t.Day)
 	}
-	if !maps.EqualFunc(copied, day, engine.Counts.Matches) {
+	if !maps.EqualFunc(copied, day, func(a, b engine.Counts) bool { return a.Matches(b) && a.Values == b.Values }) {
 		return fault.New(fault.Mismatch, "the copy of %s without its half rows differs from the day, which stays as it is; %s",
 			t.Day, t.repairAdvice())
 	}
-	return t.swap(ctx, fingerprint, rows, size, new(t.State.Edits))
+	return t.swap(ctx, fingerprint, rows, size, state.Next{Edits: new(t.State.Edits)})
 }

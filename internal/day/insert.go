@@ -19,7 +19,7 @@ func (d *Dataset) Insert(ctx context.Context, day calendar.Day, fingerprint Fing
 
 // InsertAll is Insert for one part, or for the Spread parts of a plan, which it adds with one write.
 func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint Fingerprint, parts []Part, owner string) (err error) {
-	if len(parts) > 1 && d.Drafter == nil {
+	if d = d.engineFor(parts[0]); len(parts) > 1 && d.Drafter == nil {
 		return fault.New(fault.Stale, "the engine has changed since %s was planned", day)
 	}
 	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
@@ -47,7 +47,7 @@ func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint F
 // Parse writes the draft of one of a plan's Spread parts. It saves no state, so any number can run at once.
 // InsertAll checks the draft against the table as it is by then, and makes another if it must.
 func (d *Dataset) Parse(ctx context.Context, day calendar.Day, fingerprint Fingerprint, part Part) error {
-	if d.Drafter == nil {
+	if d = d.engineFor(part); d.Drafter == nil {
 		return fault.New(fault.Stale, "the engine has changed since %s was planned", day)
 	}
 	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
@@ -106,7 +106,7 @@ func (t *transaction) preparePart(ctx context.Context, fingerprint Fingerprint, 
 	}
 	batch.Carried = part.Carried
 	if len(todo.files) == 0 && fingerprint.Staging == "" {
-		t.State.Began = true
+		t.State.Began, t.State.NoVersion1Rows = true, true
 	}
 	fresh := !part.Known && todo.then.Clean && !slices.ContainsFunc(todo.then.Done, part.Overlaps)
 	insert := engine.Insert{Batch: batch, Fresh: fresh, HasFiles: len(todo.files) > 0}
@@ -192,9 +192,7 @@ func (t *transaction) prepareInsert(ctx context.Context, todo *insertion, insert
 		return prepared.Write, err
 	}
 	counted := state.Ledger{}
-	for _, o := range insert.Objects {
-		counted[o.Name] = state.Entry{Identity: state.Identify(o), Counts: prepared.Source[o.Name]}
-	}
+	t.addEntries(counted, insert.Objects, prepared.Source, t.currentReading(true).Lacking(insert.Cleared...))
 	return prepared.Write, t.States.PutCounted(ctx, insert.Batch, counted)
 }
 

@@ -25,6 +25,13 @@ type evidence struct {
 	adopt  bool                     // Nothing is known of the table's past.
 
 	countedFirst []string // The objects in read that were counted before or during their insert.
+
+	readings state.Readings      // Those that read and ledger name.
+	columns  map[string][]string // Those in which an object is known to differ.
+}
+
+func (t *transaction) newEvidence() evidence {
+	return evidence{read: state.Ledger{}, readings: t.readings(), columns: map[string][]string{}}
 }
 
 // forgetVanished leaves out the objects that went between their count and their insert, as if they had never been listed.
@@ -42,7 +49,11 @@ type finding struct {
 	want, have engine.Counts
 	gone       bool
 	misread    bool // The object is unchanged, yet gave other records than the ledger has.
+	reparsed   bool // The table has the ledger's values, and the object gave others.
+	columns    string
 }
+
+func (f finding) inValues() bool { return f.have.Matches(f.want) }
 
 type verdict struct {
 	ledger                 state.Ledger
@@ -75,9 +86,12 @@ func (v *verdict) add(e evidence, name string) {
 	object, listed := e.listed[name]
 	have := e.held[name]
 	entry := e.expect(name)
-	if !entry.Matches(have) {
-		misread := e.ledger[name].Covers(object) && !e.ledger[name].Matches(entry.Counts)
-		v.findings = append(v.findings, finding{object: name, want: entry.Counts, have: have, gone: !listed, misread: misread})
+	if recorded := e.ledger[name]; !entry.Matches(have) || !entry.HasValuesOf(have) {
+		v.findings = append(v.findings, finding{
+			object: name, want: entry.Counts, have: have, gone: !listed,
+			misread:  recorded.Covers(object) && !recorded.Matches(entry.Counts),
+			reparsed: recorded.HasValues() && recorded.Matches(have) && recorded.HasValuesOf(have),
+		})
 	}
 	v.sourceRows += entry.Rows
 	v.targetRows += have.Rows
@@ -110,6 +124,7 @@ func (e evidence) expect(name string) state.Entry {
 	default:
 		have = engine.Counts{}
 	}
+	have.Values = 0
 	return state.Entry{Identity: state.Identity{Name: name, Undated: object.Undated}, Counts: have}
 }
 
@@ -128,7 +143,15 @@ func (f finding) String() string {
 	if f.gone {
 		name += " (no longer in the source)"
 	}
-	if f.have.Rows == f.want.Rows {
+	if f.columns != "" {
+		f.columns = " in " + f.columns
+	}
+	switch {
+	case f.inValues() && f.reparsed:
+		return fmt.Sprintf("%s now parses to other values%s than it was loaded with, so one of the two parsers is wrong", name, f.columns)
+	case f.inValues():
+		return fmt.Sprintf("%s has all its rows in the table, but with other values%s", name, f.columns)
+	case f.have.Rows == f.want.Rows:
 		return fmt.Sprintf("%s has %s on both sides but other checksums", name, english.Plural(int(f.want.Rows), "row", ""))
 	}
 	return fmt.Sprintf("%s has %s in the table and should have %s",
@@ -161,7 +184,7 @@ func (t *transaction) problemOf(v verdict) *state.Problem {
 	}
 }
 
-func (v verdict) receipt(seen listing) *state.Receipt {
+func (t *transaction) receiptOf(e evidence, v verdict, seen listing) *state.Receipt {
 	r := &state.Receipt{
 		VerifiedAt: time.Now().UTC(), Objects: len(v.ledger), Pending: v.pending, Unproven: v.unproven,
 		SourceListing: seen.sourceListing, TableFiles: seen.tableFiles, TableBytes: store.SizeOf(seen.files),
@@ -169,6 +192,9 @@ func (v verdict) receipt(seen listing) *state.Receipt {
 	for _, entry := range v.ledger {
 		r.Counts = r.Plus(entry.Counts)
 		r.RawBytes += entry.Size
+	}
+	if t.Lines != nil {
+		r.SumValues(v.ledger, e.readings)
 	}
 	return r
 }

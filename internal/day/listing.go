@@ -57,7 +57,7 @@ func (t *transaction) accountsFor(files []store.Object) bool {
 }
 
 // tableRows returns what the table holds, deleted rows included, with a query only if its files are not those that the ledger describes.
-func (t *transaction) tableRows(ctx context.Context, files []store.Object, ledger state.Ledger, depth engine.Depth) (engine.ObjectCounts, error) {
+func (t *transaction) tableRows(ctx context.Context, files []store.Object, ledger state.Ledger, selection engine.Selection) (engine.ObjectCounts, error) {
 	if len(files) > 0 && t.accountsFor(files) {
 		return ledger.ObjectCounts(), nil
 	}
@@ -66,7 +66,7 @@ func (t *transaction) tableRows(ctx context.Context, files []store.Object, ledge
 			return nil, err
 		}
 	}
-	return t.countTable(ctx, files, depth)
+	return t.countTable(ctx, files, selection)
 }
 
 // countAsQueried reads every column, for a check that may not register what the catalog lacks. Athena's own count goes by the catalog.
@@ -76,7 +76,7 @@ func (t *transaction) countAsQueried(ctx context.Context, files []store.Object) 
 			return nil, err
 		}
 	}
-	return t.countTable(ctx, files, engine.AllColumns)
+	return t.countTable(ctx, files, engine.Selection{})
 }
 
 // visibleFiles returns the day's files, after making sure that queries see them.

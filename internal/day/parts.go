@@ -19,6 +19,8 @@ type Part struct {
 	Carried bool `json:"carried,omitempty"`
 	// Shards means that the engine can divide the part even when it is one object.
 	Shards bool `json:"shards,omitempty"`
+	// InProcess means that daybook's own engine inserts the part, whichever engine the config names.
+	InProcess bool `json:"in_process,omitempty"`
 	// Spread means that the part is one of several that can be parsed at once, and then be inserted together.
 	Spread bool `json:"spread,omitempty"`
 }
@@ -74,7 +76,7 @@ func (t *transaction) addParts(ctx context.Context, plan *Plan, objects []source
 			return err
 		}
 		if onAthena && !batch.Carried {
-			_, err = t.countFirst(ctx, batch, 0)
+			_, err = t.countFirst(ctx, batch, t.currentReading(plan.Fingerprint.Staging != ""), 0)
 		} else {
 			err = t.stageShared(ctx, &batch)
 		}

@@ -93,7 +93,7 @@ func (t *transaction) plan(ctx context.Context, options Options) (Plan, error) {
 	if replace {
 		held, err = t.heldForRebuild(ctx, seen, ledger)
 	} else {
-		held, err = t.tableRows(ctx, seen.files, ledger, engine.AllColumns)
+		held, err = t.tableRows(ctx, seen.files, ledger, engine.Selection{})
 	}
 	if err != nil {
 		return Plan{}, err

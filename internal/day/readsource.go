@@ -3,6 +3,7 @@ package day
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
@@ -11,9 +12,13 @@ import (
 )
 
 // readSource counts a batch's objects into a ledger.
-func (t *transaction) readSource(ctx context.Context, batch engine.Batch, into state.Ledger) error {
+func (t *transaction) readSource(ctx context.Context, batch engine.Batch, reading state.Reading, into state.Ledger) error {
+	batch, err := t.readBy(batch, reading)
+	if err != nil {
+		return err
+	}
 	var byObject engine.ObjectCounts
-	err := t.withStaged(ctx, batch, func(staged engine.Batch) (err error) {
+	err = t.withStaged(ctx, batch, func(staged engine.Batch) (err error) {
 		if err := t.affordRead(ctx, sizeOf(batch.Objects)); err != nil {
 			return err
 		}
@@ -24,31 +29,85 @@ func (t *transaction) readSource(ctx context.Context, batch engine.Batch, into s
 		return err
 	}
 	for _, o := range batch.Objects {
-		counts, counted := byObject[o.Name]
-		if !counted && o.Size > 0 && t.Lines != nil {
+		if _, counted := byObject[o.Name]; !counted && o.Size > 0 && t.Lines != nil {
 			if err := t.checkBlank(ctx, o); err != nil {
 				return err
 			}
 		}
-		into[o.Name] = state.Entry{Identity: state.Identify(o), Counts: counts}
+	}
+	t.addEntries(into, batch.Objects, byObject, reading)
+	return nil
+}
+
+// readBy returns the batch that is counted by that reading.
+func (t *transaction) readBy(batch engine.Batch, reading state.Reading) (_ engine.Batch, err error) {
+	batch.Cleared = reading.Without
+	if t.Lines != nil && reading.ID() != t.currentReading(true).Lacking(reading.Without...).ID() {
+		batch.Source, err = t.Lines.As(reading.Format)
+	}
+	return batch, err
+}
+
+// readingID is "" for a user's own tables, whose line checksums are hashes of the values already.
+func (t *transaction) readingID(reading state.Reading) string {
+	if t.Lines == nil {
+		return ""
+	}
+	return reading.ID()
+}
+
+func (t *transaction) addEntries(into state.Ledger, objects []source.Object, counted engine.ObjectCounts, reading state.Reading) {
+	id := t.readingID(reading)
+	for _, o := range objects {
+		into[o.Name] = state.Entry{Identity: state.Identify(o), Counts: counted[o.Name], Reading: id}
+	}
+}
+
+// readInHalves is readSource for a batch that may be too much for one query.
+func (t *transaction) readInHalves(ctx context.Context, batch engine.Batch, reading state.Reading, into state.Ledger) error {
+	err := t.readSource(ctx, batch, reading, into)
+	if err == nil || len(batch.Objects) < 2 || fault.Classify(err) != fault.TooBig {
+		return err
+	}
+	for half := range slices.Chunk(batch.Objects, (len(batch.Objects)+1)/2) {
+		if err := t.readInHalves(ctx, engine.NewBatch(t.Day, half), reading, into); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+// storedCounts returns what an earlier step has counted of a batch by that reading, or nil.
+func (t *transaction) storedCounts(ctx context.Context, batchID string, reading state.Reading) (state.Ledger, error) {
+	counted, err := t.States.Counted(ctx, t.State, batchID)
+	id := t.readingID(reading)
+	for _, entry := range counted {
+		if entry.Reading != id {
+			return nil, err
+		}
+	}
+	return counted, err
+}
+
+// isPassing reports whether a step that failed so should be tried again.
+func isPassing(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || fault.Classify(err) != fault.Failed
+}
+
 // countFirst counts a batch before any insert, and stores the counts for the verification. That costs no extra scan,
 // and an object that Athena cannot read then stops the run before anything is written. splits is 0 for a whole batch.
-func (t *transaction) countFirst(ctx context.Context, batch engine.Batch, splits int) (state.Ledger, error) {
-	if counted, err := t.States.Counted(ctx, t.State, batch.ID); counted != nil || err != nil {
+func (t *transaction) countFirst(ctx context.Context, batch engine.Batch, reading state.Reading, splits int) (state.Ledger, error) {
+	if counted, err := t.storedCounts(ctx, batch.ID, reading); counted != nil || err != nil {
 		return counted, err
 	}
 	counted := state.Ledger{}
 	var halves []state.Span
-	switch err := t.readSource(ctx, batch, counted); {
+	switch err := t.readSource(ctx, batch, reading, counted); {
 	case err != nil && len(batch.Objects) > 1 && fault.Classify(fault.TooBigIfLasting(ctx, err, splits)) == fault.TooBig:
 		middle := len(batch.Objects) / 2 // As Part.Halves divides it, so that the inserts find these halves staged.
 		for _, objects := range [][]source.Object{batch.Objects[:middle], batch.Objects[middle:]} {
 			half := engine.NewBatch(t.Day, objects)
-			entries, err := t.countFirst(ctx, half, splits+1)
+			entries, err := t.countFirst(ctx, half, reading, splits+1)
 			if err != nil {
 				return nil, err
 			}

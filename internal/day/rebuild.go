@@ -113,13 +113,22 @@ func (t *transaction) swapIn(ctx context.Context, fingerprint Fingerprint, e evi
 			return nil, fault.New(fault.Stale, "%s changed or went while the day was being rebuilt", t.Source.URL(read.Object().Key))
 		}
 	}
-	if v := e.judge(); len(v.findings) > 0 {
+	v := e.judge()
+	if len(v.findings) > 0 {
 		return &v, nil
 	}
 	if err := t.checkExpiredNotReplaced(ctx, e.listed, e.ledger); err != nil {
 		return nil, err
 	}
-	return nil, t.swap(ctx, fingerprint, rows, size, edits)
+	// The new rows may have other values than the old, so their ledger comes with them, in case the run dies after the swap.
+	next := state.Next{Edits: edits}
+	if t.State.Receipt != nil {
+		next.Receipt = t.receiptOf(e, v, listing{})
+		if next.Receipt.Ledger, err = t.States.PutLedger(ctx, t.Day, v.ledger); err != nil {
+			return nil, err
+		}
+	}
+	return nil, t.swap(ctx, fingerprint, rows, size, next)
 }
 
 // countStaged returns the counts and the size of the staged files, unless the day has changed since the plan.
@@ -142,12 +151,12 @@ func (t *transaction) countStaged(ctx context.Context, fingerprint Fingerprint) 
 	if err := t.affordRead(ctx, size); err != nil {
 		return nil, 0, err
 	}
-	held, err = staging.engine.CountTable(ctx, t.Day, engine.IdentityColumns)
+	held, err = staging.engine.CountTable(ctx, t.Day, engine.Selection{})
 	return held, size, err
 }
 
-// swap makes staged rows that have been checked the day. Unless edits is nil, they become the day's in the same step.
-func (t *transaction) swap(ctx context.Context, fingerprint Fingerprint, rows, size int64, edits *state.Edits) error {
+// swap makes staged rows that have been checked the day.
+func (t *transaction) swap(ctx context.Context, fingerprint Fingerprint, rows, size int64, next state.Next) error {
 	write, err := t.Engine.(engine.Rebuilder).PrepareSwap(ctx, t.Day, fingerprint.Staging, rows)
 	if err != nil {
 		return err
@@ -157,7 +166,7 @@ func (t *transaction) swap(ctx context.Context, fingerprint Fingerprint, rows, s
 			return err
 		}
 	}
-	err = t.Write(ctx, state.Intent{Write: write, Edits: edits, Then: state.Progress{Plan: fingerprint.id(), Swapped: true}})
+	err = t.Write(ctx, state.Intent{Write: write, Next: next, Then: state.Progress{Plan: fingerprint.id(), Swapped: true}})
 	if err != nil && fault.Classify(err) == fault.TooBig {
 		return fault.New(fault.Failed, "%v; a swap is one query, so it cannot be split, nor write to more than %d partitions: "+
 			"raise Athena's query timeout if that ended it, or delete the day's partitions in Athena "+
@@ -177,11 +186,13 @@ func (t *transaction) withUnrecorded(ctx context.Context, ledger state.Ledger, c
 	if err != nil {
 		return nil, err
 	}
-	held, err := t.tableRows(ctx, files, ledger, engine.IdentityColumns)
+	held, err := t.tableRows(ctx, files, ledger, engine.LinesOnly())
 	fuller := state.Ledger{}
 	maps.Copy(fuller, ledger)
 	for _, name := range unrecorded {
-		fuller[name] = state.Entry{Identity: state.Identity{Name: name}, Counts: held[name]}
+		entry := state.Entry{Identity: state.Identity{Name: name}, Counts: held[name]}
+		entry.ForgetValues()
+		fuller[name] = entry
 	}
 	return fuller, err
 }
@@ -199,7 +210,7 @@ func (t *transaction) abandon(ctx context.Context, staging string) error {
 
 // heldForRebuild returns what a damaged day holds, so that no row whose object has gone is left behind.
 func (t *transaction) heldForRebuild(ctx context.Context, seen listing, ledger state.Ledger) (engine.ObjectCounts, error) {
-	held, err := t.tableRows(ctx, seen.files, ledger, engine.AllColumns)
+	held, err := t.tableRows(ctx, seen.files, ledger, engine.Selection{})
 	switch {
 	case err == nil && ledger == nil && len(held) == 0 && len(seen.files) > 0 && !t.Config.Transactional:
 		return nil, fault.New(fault.Transient, "%s has files but the engine saw no rows in them", t.Day)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
+	"github.com/daybook/daybook/internal/engine/rowhash"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/state"
 )
@@ -61,10 +62,13 @@ type Result struct {
 	Throttled       int       `json:"throttled,omitempty"` // How many of this run's attempts were.
 	PendingObjects  int       `json:"pending_objects,omitempty"`
 	UnprovenObjects int       `json:"unproven_objects,omitempty"`
-	RawBytes        int64     `json:"raw_bytes,omitempty"`
-	TableBytes      int64     `json:"table_bytes,omitempty"`
-	ChecksumSum     string    `json:"checksum_sum,omitempty"`
-	Error           string    `json:"error,omitempty"`
+	// LinesOnlyObjects have all their records in the table, but the values of those rows are not proven.
+	LinesOnlyObjects int         `json:"lines_only_objects,omitempty"`
+	RawBytes         int64       `json:"raw_bytes,omitempty"`
+	TableBytes       int64       `json:"table_bytes,omitempty"`
+	ChecksumSum      string      `json:"checksum_sum,omitempty"`
+	ValueSum         rowhash.Sum `json:"value_sum,omitempty"`
+	Error            string      `json:"error,omitempty"`
 	// Refusal is the kind of error that refused the run.
 	Refusal fault.Kind `json:"refusal,omitempty"`
 	// Unmatched names the files that belong to no day. They leave the day's state alone but fail the command.
@@ -79,16 +83,19 @@ func (d *Dataset) ResultOf(state *state.State) Result {
 		result.Objects, result.PendingObjects, result.UnprovenObjects = r.Objects, r.Pending, r.Unproven
 		result.SourceRows, result.TargetRows, result.UnparsedRows = r.Rows, max(0, r.Rows-deleted.Rows), max(0, r.Unparsed-deleted.Unparsed)
 		result.RawBytes, result.TableBytes, result.SkippedLines = r.RawBytes, r.TableBytes, r.Skipped
+		if d.Lines != nil {
+			result.LinesOnlyObjects = r.LinesOnlyObjects()
+		}
 		switch {
-		case r.Pending > 0 || r.ByCounts || state.Intent != nil || state.Progress != nil:
+		case r.Pending > 0 || r.ByCounts || state.Intent != nil || state.Progress != nil || len(r.Updating) > 0:
 		case r.Objects == 0:
 			result.State = Empty
 		default:
-			result.State, result.ChecksumSum = Complete, r.Sum.String()
+			result.State, result.ChecksumSum, result.ValueSum = Complete, r.Sum.String(), r.Values
 		}
 	}
 	if p := state.Problem; p != nil {
-		result.State, result.Error, result.ChecksumSum = Failed, p.Message, ""
+		result.State, result.Error, result.ChecksumSum, result.ValueSum = Failed, p.Message, "", 0
 		if p.Mismatch {
 			result.State = Mismatch
 		}

@@ -13,14 +13,14 @@ import (
 // table is counted or joined, so ledgers and sources are compared as if nothing had been deleted.
 
 // countTable returns what the files hold and what was deleted from them. With ErrFileLost it has counts too.
-func (t *transaction) countTable(ctx context.Context, files []store.Object, depth engine.Depth) (engine.ObjectCounts, error) {
+func (t *transaction) countTable(ctx context.Context, files []store.Object, selection engine.Selection) (engine.ObjectCounts, error) {
 	tombstones, err := t.Tombstones(ctx)
 	if err != nil {
 		return nil, err
 	}
 	held := engine.ObjectCounts{}
 	if len(files) > 0 {
-		if held, err = t.Engine.CountTable(ctx, t.Day, depth); held == nil {
+		if held, err = t.Engine.CountTable(ctx, t.Day, selection); held == nil {
 			return nil, err
 		}
 	}

@@ -26,7 +26,25 @@ func (d *Dataset) open(ctx context.Context, day calendar.Day) (*transaction, err
 // begin starts a step of a run, once any write that was left under way has ended. The caller calls End.
 func (d *Dataset) begin(ctx context.Context, day calendar.Day, discardsEdits bool) (*transaction, error) {
 	tx, err := d.Begin(ctx, day, discardsEdits)
-	return &transaction{Dataset: d, Tx: tx, limited: true}, err
+	if err != nil {
+		return nil, err
+	}
+	t := &transaction{Dataset: d, Tx: tx, limited: true}
+	if _, err := t.addUpdatedValues(ctx); err != nil {
+		t.End(ctx)
+		return nil, err
+	}
+	return t, nil
+}
+
+// engineFor returns the dataset with the engine that inserts a part.
+func (d *Dataset) engineFor(part Part) *Dataset {
+	if !part.InProcess {
+		return d
+	}
+	other := *d
+	other.Engine, other.Drafter = d.Local, d.Local
+	return &other
 }
 
 // target is where a plan's rows go, and the engine that puts them there.

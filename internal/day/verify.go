@@ -2,6 +2,8 @@ package day
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
@@ -48,11 +50,12 @@ func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts
 		return Verdict{Result: result}, err
 	}
 
-	e := evidence{read: state.Ledger{}, adopt: t.State.MayAdopt() || fingerprint.Staging != ""}
+	e := t.newEvidence()
+	e.adopt = t.State.MayAdopt() || fingerprint.Staging != ""
 	if e.ledger, err = t.Ledger(ctx); err != nil {
 		return Verdict{}, err
 	}
-	carried, err := t.readParts(ctx, parts, &e)
+	carried, err := t.readParts(ctx, parts, t.currentReading(fingerprint.Staging != ""), &e)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -70,7 +73,8 @@ func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts
 }
 
 // readParts counts the parts' objects, unless the plan or the insert has, and returns the names of those that were carried instead.
-func (t *transaction) readParts(ctx context.Context, parts []Part, e *evidence) (carried []string, err error) {
+func (t *transaction) readParts(ctx context.Context, parts []Part, reading state.Reading, e *evidence) (carried []string, err error) {
+	e.readings.Add(reading)
 	for _, part := range parts {
 		batch, err := t.States.Batch(ctx, t.Day, part.Span)
 		if err != nil {
@@ -82,12 +86,12 @@ func (t *transaction) readParts(ctx context.Context, parts []Part, e *evidence) 
 			}
 			continue
 		}
-		counted, err := t.States.Counted(ctx, t.State, part.Batch)
+		counted, err := t.storedCounts(ctx, part.Batch, reading)
 		if err != nil {
 			return nil, err
 		}
 		if counted == nil {
-			if err := t.readSource(ctx, batch, e.read); err != nil {
+			if err := t.readInHalves(ctx, batch, reading, e.read); err != nil {
 				return nil, t.blame(ctx, batch, err)
 			}
 			continue
@@ -102,7 +106,7 @@ func (t *transaction) readParts(ctx context.Context, parts []Part, e *evidence) 
 // conclude adds the table's side to the evidence, and records the verdict.
 func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, parts []Part, files []store.Object, e evidence) (_ Verdict, err error) {
 	tableFiles := store.Digest(files)
-	if e.held, err = t.tableRows(ctx, files, e.ledger, engine.IdentityColumns); err != nil {
+	if e.held, err = t.rowsAfterInserts(ctx, fingerprint, files, e); err != nil {
 		return Verdict{}, err
 	}
 	if err := t.checkUnparsed(ctx, e); err != nil {
@@ -119,16 +123,47 @@ func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, par
 	e.listed = byName(seen.Objects)
 	e.forgetVanished()
 
+	if fingerprint.Staging == "" { // A rebuild has inserted every row of what it read.
+		if err := t.expectValues(ctx, e); err != nil {
+			return Verdict{}, err
+		}
+	}
 	v := e.judge()
 	if len(v.findings) > 0 {
-		return t.recordMismatch(ctx, v, "")
+		return t.recordMismatch(ctx, t.nameColumns(ctx, e, v), "")
 	}
-	issued := v.receipt(seen)
+	issued := t.receiptOf(e, v, seen)
 	if err := t.issueReceipt(ctx, issued, v.ledger, parts); err != nil {
 		return Verdict{}, err
 	}
 	t.discard(ctx, fingerprint.Staging)
 	return Verdict{Result: t.ResultOf(t.State)}, nil
+}
+
+// rowsAfterInserts returns what the table holds. If only the plan's inserts have changed the files that the ledger
+// describes, it reads the values of no other objects than theirs, so that a late object costs no scan of the day.
+func (t *transaction) rowsAfterInserts(ctx context.Context, fingerprint Fingerprint, files []store.Object, e evidence) (engine.ObjectCounts, error) {
+	read := slices.Sorted(maps.Keys(e.read))
+	isSummed := t.Lines == nil || !slices.ContainsFunc(read, func(name string) bool { return !e.ledger[name].HasValues() })
+	if len(files) == 0 || isSummed && t.accountsFor(files) {
+		return t.tableRows(ctx, files, e.ledger, engine.Selection{})
+	}
+	var selection engine.Selection
+	r := t.State.Receipt
+	if r != nil && r.Rows > 0 && r.TableFiles == fingerprint.TableFiles && t.progressOf(fingerprint, store.Digest(files)).Clean {
+		selection.Objects = read
+	}
+	if err := t.affordRead(ctx, store.SizeOf(files)); err != nil {
+		return nil, err
+	}
+	held, err := t.countTable(ctx, files, selection)
+	for name, counts := range held {
+		if _, wasRead := e.read[name]; selection.Objects != nil && !wasRead {
+			counts.Values = e.ledger[name].Values
+			held[name] = counts
+		}
+	}
+	return held, err
 }
 
 func (t *transaction) recordMismatch(ctx context.Context, v verdict, wrongStaging string) (Verdict, error) {
@@ -143,17 +178,11 @@ func (t *transaction) issueReceipt(ctx context.Context, issued *state.Receipt, l
 	if issued.Ledger, err = t.States.PutLedger(ctx, t.Day, ledger); err != nil {
 		return err
 	}
-	var superseded string
-	if t.State.Receipt != nil {
-		superseded = t.State.Receipt.Ledger
-	}
-	t.State.Receipt = issued
 	t.State.Progress, t.State.LastSwap, t.State.Problem, t.State.HalfRows = nil, nil, nil, nil
 	t.State.Workspace = ""
-	// On an error the new ledger stays: a save whose reply was lost may have been stored.
-	if err := t.Save(ctx); err != nil {
+	if err := t.SaveReceipt(ctx, issued); err != nil {
 		return err
 	}
-	t.States.Tidy(ctx, t.Day, superseded, spansOf(parts))
+	t.States.Tidy(ctx, t.Day, "", spansOf(parts))
 	return nil
 }

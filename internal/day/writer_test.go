@@ -224,14 +224,14 @@ func TestQueryThatSawNoRowsDoesNotDropTheJoin(t *testing.T) {
 	b.RequireExact()
 }
 
-func (m meddler) CountTable(ctx context.Context, day calendar.Day, depth engine.Depth) (engine.ObjectCounts, error) {
+func (m meddler) CountTable(ctx context.Context, day calendar.Day, selection engine.Selection) (engine.ObjectCounts, error) {
 	if m.failTableCount {
 		return nil, errors.New("evicted")
 	}
 	if m.forgetCounts || m.forgetTable {
 		return engine.ObjectCounts{}, nil
 	}
-	return m.Engine.CountTable(ctx, day, depth)
+	return m.Engine.CountTable(ctx, day, selection)
 }
 
 func TestPlansThatCutADayDifferentlyDoubleNothing(t *testing.T) {

@@ -53,7 +53,7 @@ func (t *trial) loadTwice(ctx context.Context, into *scratch, kind string) (stri
 			return "", err
 		}
 	}
-	stored, err := into.local.CountTable(ctx, anyDay, engine.AllColumns)
+	stored, err := into.local.CountTable(ctx, anyDay, engine.Selection{})
 	if err == nil && !maps.EqualFunc(stored, t.lines.want, engine.Counts.Matches) {
 		return "", fixBy(fixStore, "after two overlapping inserts the table holds %v, not %v", stored, t.lines.want)
 	}

@@ -117,7 +117,7 @@ func (t *trial) checkFormat(ctx context.Context) (string, error) {
 	if err := t.insert(ctx, sample.engine, engine.NewBatch(day.Day, objects)); err != nil {
 		return "", err
 	}
-	stored, err := sample.engine.CountTable(ctx, day.Day, engine.AllColumns)
+	stored, err := sample.engine.CountTable(ctx, day.Day, engine.Selection{})
 	if err != nil {
 		return "", err
 	}

@@ -48,7 +48,7 @@ func (t *trial) insert(ctx context.Context, into engine.Engine, batch engine.Bat
 
 // requireStored compares the plain table with what it should hold after some step.
 func (t *trial) requireStored(ctx context.Context, after string, want engine.ObjectCounts) error {
-	stored, err := t.plain.engine.CountTable(ctx, anyDay, engine.AllColumns)
+	stored, err := t.plain.engine.CountTable(ctx, anyDay, engine.Selection{})
 	if err == nil && !maps.EqualFunc(stored, want, engine.Counts.Matches) {
 		return fixBy(fixEngine, "after %s the table holds %v, not %v", after, stored, want)
 	}

@@ -90,7 +90,7 @@ func (h *Handle) step(ctx context.Context, tx transaction, record *Record, write
 	case err != nil:
 		return err
 	case left.isNothing():
-		return p.write(ctx, state.Effect{}, nil, nil)
+		return p.write(ctx, state.Effect{}, nil, state.Next{})
 	case !left.all:
 		st.Write = sqlgen.OnlyObjects(write, map[string][]sqlgen.Names{string(day): left.objects})
 	}
@@ -99,7 +99,7 @@ func (h *Handle) step(ctx context.Context, tx transaction, record *Record, write
 		if err := st.alter(ctx, record.ID); err != nil {
 			return err
 		}
-		return p.write(ctx, state.Effect{}, nil, nil)
+		return p.write(ctx, state.Effect{}, nil, state.Next{})
 	case sqltext.DropTable:
 		return p.drop(ctx)
 	case sqltext.Insert, sqltext.Overwrite:
@@ -117,18 +117,18 @@ func (h *Handle) step(ctx context.Context, tx transaction, record *Record, write
 	return p.rewrite(ctx)
 }
 
-func (p *step) write(ctx context.Context, effect state.Effect, write table.Write, edits *state.Edits) error {
+func (p *step) write(ctx context.Context, effect state.Effect, write table.Write, next state.Next) error {
 	statement := state.Statement{ID: p.record.stepID(), Table: p.table, Scope: scopeOf(p.day), Effect: effect}
 	statement.Checked = p.table.Dataset && p.Verb == sqltext.Delete // Against the ledger.
 	if p.Verb != sqltext.Compact {                                  // OPTIMIZE may commit a part and ask to be run again.
 		statement.Files = table.Digest(p.found)
 	}
-	return p.tx.WriteStatement(ctx, statement, write, edits)
+	return p.tx.WriteStatement(ctx, statement, write, next)
 }
 
 func (p *step) drop(ctx context.Context) error {
 	if !p.exists {
-		return p.write(ctx, state.Effect{}, nil, nil)
+		return p.write(ctx, state.Effect{}, nil, state.Next{})
 	}
 	if p.record.Backup != "" { // Otherwise a table that cannot be read can still be dropped.
 		var err error
@@ -139,7 +139,7 @@ func (p *step) drop(ctx context.Context) error {
 			return err
 		}
 	}
-	return p.write(ctx, state.Effect{}, table.Drop{ID: p.record.ID}, nil)
+	return p.write(ctx, state.Effect{}, table.Drop{ID: p.record.ID}, state.Next{})
 }
 
 func (p *step) insert(ctx context.Context) error {
@@ -152,7 +152,7 @@ func (p *step) insert(ctx context.Context) error {
 		return !slices.ContainsFunc(p.found, func(part table.Partition) bool { return len(part.Files) > 0 && p.table.Holds(scope, part.Values) })
 	})
 	if len(counts)+len(load.Replace) == 0 {
-		return p.write(ctx, state.Effect{}, nil, nil)
+		return p.write(ctx, state.Effect{}, nil, state.Next{})
 	}
 	if len(load.Replace) > 0 {
 		if err := p.backUp(ctx, sqlgen.Select(p.table, load.Replace...)); err != nil {
@@ -164,7 +164,7 @@ func (p *step) insert(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	return p.write(ctx, state.Effect{Rows: totalOf(counts), Partitions: len(counts)}, write, nil)
+	return p.write(ctx, state.Effect{Rows: totalOf(counts), Partitions: len(counts)}, write, state.Next{})
 }
 
 func (p *step) changeRows(ctx context.Context) error {
@@ -178,24 +178,27 @@ func (p *step) changeRows(ctx context.Context) error {
 		return err
 	}
 	if len(counts) == 0 {
-		return p.write(ctx, state.Effect{}, nil, nil)
+		return p.write(ctx, state.Effect{}, nil, state.Next{})
 	}
 	effect := state.Effect{Rows: totalOf(counts), Partitions: len(counts)}
-	var edits *state.Edits
+	var next state.Next
 	switch {
 	case p.table.Dataset && p.Verb == sqltext.Update:
-		edits = new(p.tx.State.Edits)
-		edits.Updated = true
+		next.Edits = new(p.tx.State.Edits)
+		next.Edits.Updated = true
+		if next.Receipt, err = p.tx.proof.BeforeUpdate(ctx, schema.NamesOf(change.Assigned())); err != nil {
+			return err
+		}
 		if effect.Objects, err = p.storeObjects(ctx); err != nil {
 			return err
 		}
 	case p.table.Dataset:
 		var release func()
-		if change, edits, release, err = p.erase(ctx, change, effect.Rows); err != nil {
+		if change, next, release, err = p.erase(ctx, change, effect.Rows); err != nil {
 			return err
 		}
 		defer release()
-		effect.Rows = edits.Deleted.Rows - p.tx.State.Edits.Deleted.Rows
+		effect.Rows = next.Edits.Deleted.Rows - p.tx.State.Edits.Deleted.Rows
 		if err := p.checkAllCopies(ctx, change, effect.Rows); err != nil {
 			return err
 		}
@@ -208,26 +211,33 @@ func (p *step) changeRows(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	return p.explainTooBig(p.write(ctx, effect, write, edits), counts)
+	return p.explainTooBig(p.write(ctx, effect, write, next), counts)
 }
 
 // erase stores the identities of the rows that a DELETE picks, and returns the DELETE of exactly those.
-func (p *step) erase(ctx context.Context, change sqlgen.Change, rows int64) (_ sqlgen.Change, _ *state.Edits, release func(), _ error) {
+func (p *step) erase(ctx context.Context, change sqlgen.Change, rows int64) (_ sqlgen.Change, next state.Next, release func(), _ error) {
 	if total := rows + p.tx.State.Edits.Deleted.Rows; total > maxTombstones {
-		return change, nil, nil, fault.New(fault.Failed, "%s would then have %s deleted rows, "+
+		return change, next, nil, fault.New(fault.Failed, "%s would then have %s deleted rows, "+
 			"and daybook remembers at most %s a day: UPDATE the columns to NULL instead",
 			p.day, humanize.Comma(total), humanize.Comma(maxTombstones))
 	}
 	tombstones := engine.Tombstones{}
 	if err := p.Editor.Query(ctx, p.Dialect().Identities(change), engine.RowFunc(tombstones.AddRow)); err != nil {
-		return change, nil, nil, err
+		return change, next, nil, err
 	}
 	if _, foreign := tombstones[""]; foreign {
-		return change, nil, nil, fault.New(fault.Mismatch, "%s has rows with no source_object, which daybook did not insert: "+
+		return change, next, nil, fault.New(fault.Mismatch, "%s has rows with no source_object, which daybook did not insert: "+
 			"rebuild the day with `daybook run --replace`", p.day)
 	}
 	edits, lines, release, err := p.tx.proof.AddTombstones(ctx, tombstones)
-	return change.ByTombstones(lines), edits, release, err
+	if err != nil {
+		return change, next, nil, err
+	}
+	next.Edits = edits
+	if next.Receipt, err = p.tx.proof.BeforeDelete(ctx, tombstones, lines); err != nil {
+		release()
+	}
+	return change.ByTombstones(lines), next, release, err
 }
 
 // checkAllCopies refuses a DELETE that picks some copies of a line and not others, since it removes rows by their identity.
@@ -242,16 +252,27 @@ func (p *step) checkAllCopies(ctx context.Context, erasing sqlgen.Change, picked
 
 func (p *step) rewrite(ctx context.Context) error {
 	rewrite, effect := engine.Rewrite{Merges: mergesOf(p.found, p.Major), Scopes: p.scopes}, state.Effect{}
-	var edits *state.Edits
+	var next state.Next
 	if p.Verb == sqltext.ClearColumn {
 		rewrite.Merges, rewrite.Cleared = everyFileOf(p.found), p.Names
 		if p.table.Dataset {
-			edits = new(p.tx.State.Edits)
-			edits.Cleared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(edits.Cleared, p.Names))))
+			next.Edits = new(p.tx.State.Edits)
+			next.Edits.Cleared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(next.Edits.Cleared, p.Names))))
 		}
 	}
 	if effect.Partitions = len(rewrite.Merges); effect.Partitions == 0 {
-		return p.write(ctx, effect, nil, edits)
+		return p.write(ctx, effect, nil, next)
+	}
+	var err error
+	switch {
+	case !p.table.Dataset:
+	case p.Verb == sqltext.ClearColumn:
+		next.Receipt, err = p.tx.proof.BeforeClear(ctx, p.Names)
+	default:
+		err = p.tx.proof.Check(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	if p.Verb == sqltext.ClearColumn {
 		if err := p.backUp(ctx, sqlgen.Select(p.table, p.scopes...)); err != nil {
@@ -270,7 +291,7 @@ func (p *step) rewrite(ctx context.Context) error {
 	}
 	defer release()
 	effect.Before = volumeOf(table.FilesOf(p.found))
-	return p.write(ctx, effect, write, edits)
+	return p.write(ctx, effect, write, next)
 }
 
 // compactPart is a write before a COMPACT's last. A retry finds nothing left to merge in its partitions.
@@ -281,7 +302,7 @@ func (p *step) compactPart(ctx context.Context, part engine.Rewrite) error {
 	}
 	defer release()
 	statement := state.Statement{ID: p.record.stepID() + "/part", Table: p.table, Scope: scopeOf(p.day)}
-	return p.tx.WriteStatement(ctx, statement, write, nil)
+	return p.tx.WriteStatement(ctx, statement, write, state.Next{})
 }
 
 // conclude follows a write that has taken effect, and is repeated by every retry.

@@ -63,7 +63,7 @@ func (p *step) backUp(ctx context.Context, query string) error {
 			if counts, err := p.countByPartition(ctx, sqlgen.CountByPartition(p.table, rows.Query, nil), nil); err != nil {
 				return err
 			} else if len(counts) == 0 {
-				return tx.WriteStatement(ctx, statement, nil, nil)
+				return tx.WriteStatement(ctx, statement, nil, state.Next{})
 			}
 		}
 		return handle.loadRows(ctx, tx, p.narrowed(handle.Editor, p.day), statement, engine.Load{Query: p.Dialect().Loaded(backup, rows), Partitions: [][]string{nil}})
@@ -100,5 +100,5 @@ func (h *Handle) loadRows(ctx context.Context, tx transaction, editor engine.Edi
 		return err
 	}
 	defer release()
-	return tx.WriteStatement(ctx, statement, write, nil)
+	return tx.WriteStatement(ctx, statement, write, state.Next{})
 }

@@ -139,9 +139,12 @@ func (h *Handle) CopyDay(ctx context.Context, id string, date calendar.Day) (res
 		}
 		statement := state.Statement{ID: copyID(id, parts), Table: c.draft, Scope: scope, Checked: true}
 		if len(table.FilesOf(parts)) == 0 {
-			return tx.WriteStatement(ctx, statement, nil, nil) // So that a run which has already listed the day cannot store its write.
+			return tx.WriteStatement(ctx, statement, nil, state.Next{}) // So that a run which has already listed the day cannot store its write.
 		}
 		if _, applied := tx.State.Applied[statement.ID]; !applied {
+			if err := tx.proof.Check(ctx); err != nil {
+				return err
+			}
 			if err := c.copyPartitions(ctx, tx, editor, statement, valuesOfFilled(parts)); err != nil {
 				return err
 			}
@@ -165,7 +168,7 @@ func (h *Handle) CopyDay(ctx context.Context, id string, date calendar.Day) (res
 			return fault.New(fault.Transient, "the engine saw no rows in %s of %s, which has files", table.FolderOf(c.from, unseen[0]), h.name)
 		}
 		result.Partitions, result.Before, result.After = len(copied), volumeOf(table.FilesOf(parts)), volumeOf(table.FilesOf(copied))
-		return tx.WriteStatement(ctx, statement, nil, nil) // Only now may the tables be switched.
+		return tx.WriteStatement(ctx, statement, nil, state.Next{}) // Only now may the tables be switched.
 	})
 	return result, h.unlessSwitched(ctx, err)
 }

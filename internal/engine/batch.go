@@ -36,7 +36,9 @@ type Batch struct {
 	// Deleted are the objects' deleted rows, which a join must take for present. Tombstones is a TombstoneStager's SELECT of them.
 	Deleted    Tombstones
 	Tombstones string
-	Cleared    []string // Columns that an insert leaves NULL.
+	Cleared    []string // Columns that an insert leaves NULL, and a count takes for NULL.
+	// Source, unless it is nil, reads the objects in another format than the config's. It is for counts alone.
+	Source *source.Source
 }
 
 // NewBatch names a set of objects by their digest.

@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"math/bits"
 	"strconv"
+
+	"github.com/daybook/daybook/internal/engine/rowhash"
 )
 
 // Counts sums up the rows of one object.
@@ -15,6 +17,10 @@ type Counts struct {
 	Unparsed int64 `json:"unparsed_rows,omitempty"` // Counted in the table.
 	// Skipped are the source's lines that are no records, as format.Format.Scan counts them.
 	Skipped int64 `json:"skipped_lines,omitempty"`
+	// Values is the sum of the rows' hashes. Deleted rows are not in it.
+	Values rowhash.Sum `json:"value_sum,omitempty"`
+	// Changing is how much less that is once a Selection's rows have gone, or its columns are NULL.
+	Changing rowhash.Sum `json:"-"`
 }
 
 // ObjectCounts are keyed by source_object. An object with no rows may be absent.
@@ -27,7 +33,10 @@ func (t Counts) Matches(other Counts) bool {
 
 // Plus returns the counts of both sets of rows.
 func (t Counts) Plus(other Counts) Counts {
-	return Counts{Rows: t.Rows + other.Rows, Sum: t.Sum.Plus(other.Sum), Unparsed: t.Unparsed + other.Unparsed, Skipped: t.Skipped + other.Skipped}
+	return Counts{
+		Rows: t.Rows + other.Rows, Sum: t.Sum.Plus(other.Sum), Unparsed: t.Unparsed + other.Unparsed, Skipped: t.Skipped + other.Skipped,
+		Values: t.Values + other.Values, Changing: t.Changing + other.Changing,
+	}
 }
 
 // AddLine counts one more line.
@@ -45,7 +54,8 @@ func (t ObjectCounts) Total() Counts {
 	return total
 }
 
-// AddRow records one row of a count query: object, rows, checksum sum, unparsed rows, and perhaps skipped lines.
+// AddRow records one row of a count query: object, rows, checksum sum, unparsed rows,
+// and perhaps skipped lines, Values and Changing.
 func (t ObjectCounts) AddRow(row Row) error {
 	var counts Counts
 	var err error
@@ -63,6 +73,15 @@ func (t ObjectCounts) AddRow(row Row) error {
 	if len(row) > 4 {
 		if counts.Skipped, err = strconv.ParseInt(row[4].String, 10, 64); err != nil {
 			return fmt.Errorf("reading a count of skipped lines: %w", err)
+		}
+	}
+	for i, into := range []*rowhash.Sum{&counts.Values, &counts.Changing} {
+		if at := 5 + i; at < len(row) && row[at].Valid {
+			var sum Sum
+			if err := sum.UnmarshalText([]byte(row[at].String)); err != nil {
+				return err
+			}
+			*into = rowhash.Sum(sum.low)
 		}
 	}
 	t[row[0].String] = t[row[0].String].Plus(counts)

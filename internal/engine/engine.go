@@ -54,11 +54,11 @@ type Drafter interface {
 
 // Counter counts both sides of the proof, by raw object.
 type Counter interface {
-	// CountSource reads the staged batch's objects.
+	// CountSource reads and parses the staged batch's objects.
 	CountSource(ctx context.Context, batch Batch) (ObjectCounts, error)
 
 	// CountTable reads the day's rows.
-	CountTable(ctx context.Context, day calendar.Day, depth Depth) (ObjectCounts, error)
+	CountTable(ctx context.Context, day calendar.Day, selection Selection) (ObjectCounts, error)
 
 	// CountOrphans counts the table's rows that name an object of the staged batch but are not among its lines.
 	CountOrphans(ctx context.Context, batch Batch) (ObjectCounts, error)
@@ -82,11 +82,33 @@ type TombstoneStager interface {
 // ErrFileLost comes from CountTable, with the counts of the other files, when a file of the table has gone.
 var ErrFileLost = errors.New("a file of the table has gone")
 
-// Depth is how much of the table's files a count reads.
-type Depth bool
+// Selection says what a count of the table sums beside the lines. The zero value is every value of every row.
+type Selection struct {
+	// Objects, unless it is nil, are those whose values are needed. The others' may be left out.
+	Objects []string
+	// Changing are the columns that an edit is about to set, or Deleting the rows that it is about to delete.
+	Changing []string
+	Deleting Tombstones
+	// DeletingLines is a TombstoneStager's SELECT of Deleting.
+	DeletingLines string
+}
 
-// The depths.
-const (
-	IdentityColumns Depth = false // Enough for files that daybook has just written.
-	AllColumns      Depth = true  // Also finds damage that leaves the identity columns whole.
-)
+// LinesOnly needs no object's values.
+func LinesOnly() Selection { return Selection{Objects: []string{}} }
+
+// InProcess is the engine in daybook's own process, which every dataset of log files has, whichever engine loads it.
+type InProcess interface {
+	Engine
+	Drafter
+	// CountStart is CountSource for the first records of a batch of one object.
+	CountStart(ctx context.Context, batch Batch, records int64) (Counts, error)
+	// CompareColumns compares the table's rows of the batch's objects with their records, but for the Deleted ones.
+	// With version1, a row may also be as format version 1 had it: wholly unparsed, or with no schema.Remainders.
+	CompareColumns(ctx context.Context, batch Batch, version1 bool) (map[string]Comparison, error)
+}
+
+// Comparison is what CompareColumns found for one object.
+type Comparison struct {
+	Differ []string // The columns that have other values in the table.
+	Empty  []string // The columns that are NULL in all of its rows there.
+}

@@ -99,7 +99,7 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 		d.Catalog, d.Editor = tables, local.NewEditor(root, p.Config.Database, nil)
 	}
 	inProcess := local.New(described, root, own)
-	d.Table, d.Workspaces = own, append(d.Workspaces, inProcess)
+	d.Table, d.Local, d.Workspaces = own, inProcess, append(d.Workspaces, inProcess)
 	if p.Config.Engine == config.Athena {
 		return d, nil
 	}

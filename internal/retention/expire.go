@@ -29,6 +29,8 @@ type Request struct {
 	Day     calendar.Day `json:"day"`
 	Before  calendar.Day `json:"before"` // The first day that is too young.
 	Delete  bool         `json:"delete,omitempty"`
+	// LinesOnly also takes the objects whose lines are proven and whose values are not.
+	LinesOnly bool `json:"lines_only,omitempty"`
 	// DryRun only says what may expire. With StorePlan it also stores that list, for a later Plan.
 	DryRun    bool `json:"dry_run,omitempty"`
 	StorePlan bool `json:"store_plan,omitempty"`
@@ -95,6 +97,9 @@ func (j *job) run(ctx context.Context, p *project.Project) error {
 	case !j.DryRun:
 		return j.apply(ctx, eligible)
 	case j.StorePlan:
+		if err := j.own.KeepValues(ctx); err != nil { // Or the plan's own check would derive them again.
+			return err
+		}
 		j.result.Plan, err = j.dataset.States.PutExpiryList(ctx, j.Day, eligible)
 	}
 	return err
@@ -117,6 +122,7 @@ func (j *job) open(ctx context.Context, p *project.Project) (err error) {
 	if j.own, err = j.dataset.OpenRetentionCheck(ctx, j.Day); err != nil {
 		return err
 	}
+	j.own.LinesSuffice = j.LinesOnly
 	if j.Plan != "" {
 		if j.planned, err = j.dataset.States.ExpiryList(ctx, j.Day, j.Plan); err != nil {
 			return err
@@ -137,6 +143,7 @@ func (j *job) choose(ctx context.Context, p *project.Project) ([]source.Object, 
 	if j.readers, err = findReaders(ctx, p, j.dataset, j.Before); err != nil {
 		return nil, err
 	}
+	j.readers.linesSuffice = j.own.LinesSuffice
 	left, err = j.filter(left, func(o source.Object) (objection, error) { return j.readers.objection(ctx, o, false) })
 	if err != nil {
 		return nil, err

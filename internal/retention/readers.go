@@ -19,6 +19,8 @@ type readers struct {
 	before     calendar.Day
 	neighbours []*neighbour
 	fences     []fence
+
+	linesSuffice bool // As in day.RetentionCheck.
 }
 
 // A fence keeps every object whose full name starts with the prefix. A slash is put after the name first.
@@ -107,7 +109,7 @@ func (r *readers) objection(ctx context.Context, o source.Object, query bool) (o
 		}
 	}
 	for _, n := range r.neighbours {
-		skip, err := n.skip(ctx, full, o, r.before, query)
+		skip, err := n.skip(ctx, full, o, r, query)
 		if err != nil {
 			return objection{}, fmt.Errorf("checking dataset %s, which reads the same objects: %w", n.Config.Name, err)
 		}
@@ -127,20 +129,21 @@ func (n *neighbour) locate(full string) (key string, day calendar.Day, claimed b
 	return key, day, claimed
 }
 
-func (n *neighbour) skip(ctx context.Context, full string, o source.Object, before calendar.Day, query bool) (day.SkipReason, error) {
+func (n *neighbour) skip(ctx context.Context, full string, o source.Object, r *readers, query bool) (day.SkipReason, error) {
 	key, date, claimed := n.locate(full)
 	switch {
 	case !claimed:
 		return "", nil
 	case date == "":
 		return day.SkipUndated, nil
-	case date >= before:
+	case date >= r.before:
 		return Young, nil
 	}
 	held, err := n.open(ctx, date)
 	if err != nil {
 		return "", err
 	}
+	held.LinesSuffice = r.linesSuffice
 	theirs, listed := held.byKey[key]
 	switch {
 	case !listed:

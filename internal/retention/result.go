@@ -20,19 +20,20 @@ const (
 )
 
 var explanations = map[day.SkipReason]string{
-	day.SkipBusy:    "a write or a rebuild is under way or was cut short, which `daybook run` finishes",
-	day.SkipProblem: "the day's last run failed or found a mismatch, which `daybook status` shows",
-	day.SkipUndated: "the path names no day",
-	day.SkipUnread:  "not in the receipt yet",
-	day.SkipChanged: "changed since the receipt, or never proven",
-	day.SkipTable:   "the table does not hold what the ledger says, which `daybook verify` shows",
-	day.SkipMisread: "it does not read as it was loaded, which `daybook verify` shows and `daybook run --replace` mends",
-	Young:           "the day is not old enough",
-	Linked:          "a symbolic link leads there",
-	OwnTable:        "the source table's location includes them",
-	Unplanned:       "not in the plan that was shown",
-	Tagged:          "already tagged",
-	TagsFull:        "S3 allows no more than 10 tags",
+	day.SkipBusy:      "a write or a rebuild is under way or was cut short, which `daybook run` finishes",
+	day.SkipProblem:   "the day's last run failed or found a mismatch, which `daybook status` shows",
+	day.SkipUndated:   "the path names no day",
+	day.SkipUnread:    "not in the receipt yet",
+	day.SkipChanged:   "changed since the receipt, or never proven",
+	day.SkipTable:     "the table does not hold what the ledger says, which `daybook verify` shows",
+	day.SkipMisread:   "it does not read as it was loaded, which `daybook verify` shows and `daybook run --replace` mends",
+	day.SkipLinesOnly: "only the lines are proven, and not the values: add --archive to keep a copy, or --lines-only to accept that",
+	Young:             "the day is not old enough",
+	Linked:            "a symbolic link leads there",
+	OwnTable:          "the source table's location includes them",
+	Unplanned:         "not in the plan that was shown",
+	Tagged:            "already tagged",
+	TagsFull:          "S3 allows no more than 10 tags",
 }
 
 // Result is a day as the command line prints it and as the workflow returns it.

@@ -38,6 +38,11 @@ func IsRemainder(name string) bool {
 	return name == RecordBytes || strings.HasSuffix(name, NanosSuffix)
 }
 
+// Remainders returns the names of those of the columns that are.
+func Remainders(columns []Column) []string {
+	return slices.DeleteFunc(NamesOf(columns), func(name string) bool { return !IsRemainder(name) })
+}
+
 // OwnColumns returns the columns that follow a format's own. DayColumn is not among them, since it is a partition key.
 func OwnColumns() []Column {
 	return []Column{

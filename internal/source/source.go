@@ -78,6 +78,16 @@ func withoutFormat(st store.Store, ds *config.Dataset) (s *Source, err error) {
 	return s, nil
 }
 
+// As returns the same objects, read in another format.
+func (s *Source) As(spec format.Spec) (_ *Source, err error) {
+	other := *s
+	if other.Format, err = format.New(spec); err != nil {
+		return nil, fault.New(fault.Failed, "%w", err)
+	}
+	other.headers, err = lru.New[peekKey, *format.Header](rememberedPeeks)
+	return &other, err
+}
+
 // URL returns a key's full name.
 func (s *Source) URL(key string) string { return s.store.URL(key) }
 

@@ -18,10 +18,15 @@ type Intent struct {
 	Staging string      `json:"aside,omitempty"` // The id of the staging target that it writes to, if not to the day itself.
 	// Then becomes the state's Progress if the write succeeds.
 	Then Progress `json:"then,omitzero"`
-	// Edits, if not nil, become the state's then too.
-	Edits *Edits `json:"edits,omitempty"`
+	Next
 	// Statement is set if the write is an edit, which leaves Progress alone.
 	Statement *Statement `json:"statement,omitempty"`
+}
+
+// Next is what becomes the state's in the step that records a write's success. What is nil stays as it is.
+type Next struct {
+	Edits   *Edits   `json:"edits,omitempty"`
+	Receipt *Receipt `json:"receipt,omitempty"`
 }
 
 // LastSent returns about when the intent's request was last on its way.

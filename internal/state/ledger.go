@@ -11,6 +11,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/engine/rowhash"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state/versioned"
 	"github.com/daybook/daybook/internal/store"
@@ -53,7 +54,30 @@ func (i Identity) Object() source.Object {
 type Entry struct {
 	Identity
 	engine.Counts
+	// Reading is the id of the reading by which the rows' values were proven. Without one, only their lines are.
+	Reading string `json:"reading,omitempty"`
+	// Offset is how much more than Values the object itself gives by that reading, as after a DELETE or an UPDATE.
+	Offset rowhash.Sum `json:"value_offset,omitempty"`
 }
+
+// HasValues reports whether the entry has a sum of values.
+func (e Entry) HasValues() bool { return e.Reading != "" }
+
+// LinesOnly reports whether the entry proves rows whose values it does not.
+func (e Entry) LinesOnly() bool { return e.Proven() && e.Rows > 0 && !e.HasValues() }
+
+// HasValuesOf reports whether the counts have the entry's values. It is true if the entry has none.
+func (e Entry) HasValuesOf(held engine.Counts) bool { return !e.HasValues() || e.Values == held.Values }
+
+// Take records that the table has lost so much of the entry's values, and the object has not.
+func (e *Entry) Take(values rowhash.Sum) {
+	if e.HasValues() {
+		e.Values, e.Offset = e.Values-values, e.Offset+values
+	}
+}
+
+// ForgetValues leaves only the lines.
+func (e *Entry) ForgetValues() { e.Values, e.Offset, e.Reading = 0, 0, "" }
 
 // Proven reports whether the entry's rows were compared with their object.
 func (e Entry) Proven() bool { return e.Version != "" }
@@ -76,7 +100,7 @@ func (l Ledger) ObjectCounts() engine.ObjectCounts {
 // Matches reports whether a table holds exactly what the ledger says.
 func (l Ledger) Matches(held engine.ObjectCounts) bool {
 	for name, entry := range l {
-		if !entry.Matches(held[name]) {
+		if !entry.Matches(held[name]) || !entry.HasValuesOf(held[name]) {
 			return false
 		}
 	}

@@ -17,12 +17,41 @@ type Receipt struct {
 	Pending int `json:"pending_objects,omitempty"`
 	// Unproven objects were gone before their rows could be compared with them.
 	Unproven int `json:"unproven_objects,omitempty"`
+	// ByValues marks a receipt whose ledger has sums of values. Those of format version 1 prove only lines.
+	ByValues bool `json:"by_values,omitempty"`
+	// LinesOnly objects have no such sum: they had gone, or their rows were updated, before it could be derived.
+	LinesOnly int `json:"lines_only_objects,omitempty"`
+	// Readings are those that the ledger names.
+	Readings Readings `json:"readings,omitempty"`
+	// Updating are the columns that an UPDATE has just set. Until they are read, the ledger's sums take them for NULL.
+	Updating []string `json:"updating,omitempty"`
 	engine.Counts
 	RawBytes      int64  `json:"raw_bytes"`
 	TableBytes    int64  `json:"table_bytes"`
 	SourceListing string `json:"source_listing"`   // A digest of the day's objects.
 	TableFiles    string `json:"table_files"`      // A digest of the day's table files.
 	Ledger        string `json:"ledger,omitempty"` // A file beside the state file; none for a day with no objects.
+}
+
+// SumValues sets what the receipt says of values, from its ledger and the readings that the ledger may name.
+func (r *Receipt) SumValues(ledger Ledger, readings Readings) {
+	r.ByValues, r.LinesOnly, r.Values, r.Readings = true, 0, 0, Readings{}
+	for _, entry := range ledger {
+		if reading, known := readings[entry.Reading]; known {
+			r.Readings[entry.Reading] = reading
+		}
+		if r.Values += entry.Values; entry.LinesOnly() {
+			r.LinesOnly++
+		}
+	}
+}
+
+// LinesOnlyObjects is LinesOnly for a receipt of any version.
+func (r *Receipt) LinesOnlyObjects() int {
+	if r.ByValues || r.Rows == 0 {
+		return r.LinesOnly
+	}
+	return max(0, r.Objects-r.Unproven-r.Pending)
 }
 
 // Problem is why the last run did not complete the day.

@@ -23,7 +23,10 @@ type State struct {
 	// a state that changed and changed back would pass for untouched.
 	Revision string `json:"revision"`
 	// Began means that daybook has seen the day's table empty, so no row in it can be from before this file.
-	Began    bool      `json:"began,omitempty"`
+	Began bool `json:"began,omitempty"`
+	// NoVersion1Rows means that a daybook of a later format version has seen it so.
+	NoVersion1Rows bool `json:"no_version_1_rows,omitempty"`
+
 	Intent   *Intent   `json:"intent,omitempty"`
 	Progress *Progress `json:"progress,omitempty"`
 	Receipt  *Receipt  `json:"receipt,omitempty"`

@@ -76,13 +76,12 @@ func (s *State) Pending() string {
 }
 
 // WriteStatement carries out a statement's write and notes that it did. If the write is nil, it only notes that.
-// Unless edits is nil, they become the day's in the same step.
-func (tx *Tx) WriteStatement(ctx context.Context, statement Statement, write table.Write, edits *Edits) error {
+func (tx *Tx) WriteStatement(ctx context.Context, statement Statement, write table.Write, next Next) error {
 	if write != nil {
-		return tx.Write(ctx, Intent{Write: write, Statement: &statement, Edits: edits})
+		return tx.Write(ctx, Intent{Write: write, Statement: &statement, Next: next})
 	}
 	tx.State.MarkApplied(statement.ID, statement.Effect)
-	return tx.clearIntent(ctx, edits, table.Outcome{})
+	return tx.clearIntent(ctx, next, table.Outcome{})
 }
 
 var errUncertain = errors.New("the statement may or may not have taken effect")

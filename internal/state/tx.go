@@ -110,6 +110,24 @@ func (tx *Tx) Ledger(ctx context.Context) (Ledger, error) {
 	return tx.lock.States.Ledger(ctx, tx.State)
 }
 
+// SaveReceipt saves the state with a receipt that has a new ledger, and removes the old one.
+// On an error the new ledger stays: a save whose reply was lost may have been stored.
+func (tx *Tx) SaveReceipt(ctx context.Context, receipt *Receipt) error {
+	superseded := tx.State.Receipt
+	tx.State.Receipt = receipt
+	if err := tx.Save(ctx); err != nil {
+		return err
+	}
+	tx.tidyLedger(ctx, superseded)
+	return nil
+}
+
+func (tx *Tx) tidyLedger(ctx context.Context, unused *Receipt) {
+	if unused != nil && unused.Ledger != "" {
+		tx.lock.States.Tidy(ctx, tx.Day, unused.Ledger, nil)
+	}
+}
+
 func (tx *Tx) unbooked() cost.Cost { return tx.meter.Read().Minus(tx.booked) }
 
 // Spent returns what all runs of the day have spent, this step included.

@@ -83,7 +83,7 @@ func (tx *Tx) finish(ctx context.Context) (outcome table.Outcome, err error) {
 		return outcome, err
 	}
 	tx.noteHalt(outcome.Failure)
-	return outcome, tx.clearIntent(ctx, intent.Edits, outcome)
+	return outcome, tx.clearIntent(ctx, intent.Next, outcome)
 }
 
 // target returns what a run's stored write goes to: the dataset's table, or staging.
@@ -142,16 +142,25 @@ func progressAfter(planned Progress, outcome table.Outcome, tableFiles string) *
 	return &planned
 }
 
-// clearIntent saves the state without its intent. If the write succeeded, or may have, edits that are not nil become the day's.
-func (tx *Tx) clearIntent(ctx context.Context, edits *Edits, outcome table.Outcome) error {
-	before := tx.State.Edits
+// clearIntent saves the state without its intent. If the write succeeded, or may have, next becomes the day's.
+func (tx *Tx) clearIntent(ctx context.Context, next Next, outcome table.Outcome) error {
+	before, unused := tx.State.Edits, next.Receipt
 	tx.State.Intent = nil
-	if edits != nil && (outcome.Failure == nil || errors.Is(outcome.Failure, errUncertain)) {
-		tx.SetEdits(*edits)
+	if outcome.Failure == nil || errors.Is(outcome.Failure, errUncertain) {
+		if next.Edits != nil {
+			tx.SetEdits(*next.Edits)
+		}
+		if next.Receipt != nil {
+			unused, tx.State.Receipt = tx.State.Receipt, next.Receipt
+		}
 	}
 	// Several may wait for one write. It is paid for once, by whoever clears it.
-	if err := tx.saveAndPay(ctx, outcome.Cost); err != nil || edits == nil {
+	if err := tx.saveAndPay(ctx, outcome.Cost); err != nil {
 		return err
+	}
+	tx.tidyLedger(ctx, unused)
+	if next.Edits == nil {
+		return nil
 	}
 	return tx.lock.States.KeepEdits(ctx, tx.State, before)
 }

@@ -32,7 +32,7 @@ func (w Window) Holds(day calendar.Day) bool { return day >= w.From && (w.To == 
 // Totals add up the days.
 type Totals struct {
 	Rows, Unparsed, RawBytes, TableBytes int64
-	Unproven                             int // Objects.
+	Unproven, LinesOnly                  int // Objects.
 	cost.Cost                                // Of every run so far.
 }
 
@@ -138,6 +138,7 @@ func (d *Dataset) add(result day.Result) {
 	t.RawBytes += result.RawBytes
 	t.TableBytes += result.TableBytes
 	t.Unproven += result.UnprovenObjects
+	t.LinesOnly += result.LinesOnlyObjects
 	t.Cost = t.Plus(result.TotalCost)
 
 	cause := result.Error

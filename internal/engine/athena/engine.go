@@ -1,12 +1,12 @@
 package athena
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
-	"github.com/daybook/daybook/internal/edit/sqltext"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/schema"
@@ -72,13 +72,14 @@ func (e *Engine) Limits() engine.Limits {
 
 // CountSource reads the staged batch. It fails, naming the object, at content that Athena would misread.
 func (e *Engine) CountSource(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
+	e = e.reading(batch)
 	raw, err := e.describe(ctx, batch)
 	if err != nil {
 		return nil, err
 	}
 	statement := e.sql.CountSource(raw.RawBatch)
-	if len(statement) > sqltext.MaxStatementBytes {
-		return nil, checkSize(raw.RawBatch, statement)
+	if err := checkSize(raw.RawBatch, statement); err != nil {
+		return nil, err
 	}
 	byObject, err := e.Counts(ctx, statement)
 	for _, s := range raw.shapes {
@@ -93,15 +94,22 @@ func (e *Engine) CountSource(ctx context.Context, batch engine.Batch) (engine.Ob
 }
 
 // CountTable reads the day's partitions.
-func (e *Engine) CountTable(ctx context.Context, day calendar.Day, depth engine.Depth) (engine.ObjectCounts, error) {
-	var lacks []schema.Column
-	if depth == engine.AllColumns { // verify and expire add no columns, so the config may be ahead of the table.
-		var err error
-		if lacks, err = e.tables.Adds(ctx, e.spec); err != nil {
-			return nil, err
-		}
+func (e *Engine) CountTable(ctx context.Context, day calendar.Day, selection engine.Selection) (engine.ObjectCounts, error) {
+	lacks, err := e.tables.Adds(ctx, e.spec) // verify and expire add no columns, so the config may be ahead of the table.
+	if err != nil {
+		return nil, err
 	}
-	return e.Counts(ctx, e.sql.CountTable(day, bool(depth), schema.NamesOf(lacks)...))
+	return e.Counts(ctx, e.sql.CountTable(day, sqlgen.TableCount{
+		Lacks: schema.NamesOf(lacks), Objects: selection.Objects, Changing: selection.Changing, Deleting: selection.DeletingLines,
+	}))
+}
+
+// reading returns the engine that reads the batch's objects as the batch says.
+func (e *Engine) reading(batch engine.Batch) *Engine {
+	other := *e
+	other.source = cmp.Or(batch.Source, e.source)
+	other.sql.Format = other.source.Format
+	return &other
 }
 
 // CountOrphans joins the day's partitions with the batch.
@@ -158,6 +166,6 @@ func (e *Engine) Explain(ctx context.Context, insert engine.Insert) ([]string, e
 	return []string{
 		e.insertSQL(insert, raw.RawBatch),
 		e.sql.CountSource(raw.RawBatch),
-		e.sql.CountTable(insert.Day, false),
+		e.sql.CountTable(insert.Day, sqlgen.TableCount{}),
 	}, nil
 }

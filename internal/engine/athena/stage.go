@@ -40,6 +40,7 @@ type stagedBatch struct {
 
 // Stage makes the tables through which queries read exactly the batch's objects, and none that arrives later.
 func (e *Engine) Stage(ctx context.Context, batch engine.Batch) error {
+	e = e.reading(batch)
 	if _, valid := batch.Workspace.Info(); !valid {
 		return fault.New(fault.Failed, "%q is not the id of a workspace: restore the state file of %s", batch.Workspace, batch.Day)
 	}

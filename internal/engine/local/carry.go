@@ -14,10 +14,10 @@ func (e *Engine) carry(ctx context.Context, j job, group engine.Group, to *queue
 	for _, o := range group.Objects {
 		wanted[o.Name] = true
 	}
-	out, reader := to.newFiller(), e.newTableReader()
+	out, reader, at := to.newFiller(), e.newTableReader(), ownColumnsOf(j.table.Columns)
 	for _, file := range j.carry {
 		err := reader.readOf(ctx, group.Batch, file, j.table.Columns, func(row []format.Value) error {
-			object, checksum := row[len(row)-2].Text, row[len(row)-1].Int
+			object, checksum := row[at.object].Text, row[at.checksum].Int
 			if !wanted[string(object)] || j.held[string(object)].take(checksum) {
 				return nil
 			}

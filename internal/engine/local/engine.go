@@ -32,8 +32,7 @@ type Engine struct {
 }
 
 var (
-	_ engine.Engine          = (*Engine)(nil)
-	_ engine.Drafter         = (*Engine)(nil)
+	_ engine.InProcess       = (*Engine)(nil)
 	_ engine.Rebuilder       = (*Engine)(nil)
 	_ engine.WorkspaceKeeper = (*Engine)(nil)
 )

@@ -17,6 +17,12 @@ type checksums struct {
 	taken  []int32 // At the first of equal checksums, how many of them were taken.
 }
 
+// sort comes between the last row that is added and the first that is taken.
+func (c *checksums) sort() {
+	slices.Sort(c.sorted)
+	c.taken = make([]int32, len(c.sorted))
+}
+
 // take reports whether a row with the checksum is left, and then counts it as taken. A nil set has none.
 func (c *checksums) take(checksum int64) bool {
 	if c == nil {
@@ -76,8 +82,7 @@ func (e *Engine) heldOf(ctx context.Context, batch engine.Batch) (heldRows, erro
 		}
 	}
 	for object, rows := range held {
-		slices.Sort(rows.sorted)
-		if rows.taken = make([]int32, len(rows.sorted)); len(rows.sorted) == 0 {
+		if rows.sort(); len(rows.sorted) == 0 {
 			delete(held, object)
 		}
 	}

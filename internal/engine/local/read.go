@@ -2,6 +2,8 @@ package local
 
 import (
 	"context"
+	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -33,8 +35,8 @@ const (
 // A recordSink takes what one reader reads. All of an object's records go to the same one, in order.
 type recordSink interface {
 	begin(object string)
-	// add must not keep the record's text.
-	add(ctx context.Context, record format.Record, checksum int64) error
+	// add must not keep the record's text. If it parses the record, it adds what it finds to the object's counts.
+	add(ctx context.Context, record format.Record, checksum int64, counts *engine.Counts) error
 	// end follows the reader's last object.
 	end(ctx context.Context) error
 }
@@ -78,7 +80,7 @@ func (e *Engine) read(ctx context.Context, o source.Object, sink recordSink) (en
 	skipped, err := e.source.Scan(ctx, o, func(record format.Record) error {
 		checksum := lines.Checksum(record.Text)
 		counts.AddLine(checksum)
-		return sink.add(ctx, record, checksum)
+		return sink.add(ctx, record, checksum, &counts)
 	})
 	counts.Skipped = skipped
 	return counts, err
@@ -87,8 +89,47 @@ func (e *Engine) read(ctx context.Context, o source.Object, sink recordSink) (en
 // CountSource implements engine.Counter.
 func (e *Engine) CountSource(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
 	byObject := make(engine.ObjectCounts, len(batch.Objects))
-	return byObject, e.readAll(ctx, batch.Objects, byObject, func() recordSink { return new(matcher) })
+	e = e.reading(batch)
+	return byObject, e.readAll(ctx, batch.Objects, byObject, func() recordSink { return e.newCounter(batch, math.MaxInt64) })
 }
+
+// CountStart implements engine.InProcess.
+func (e *Engine) CountStart(ctx context.Context, batch engine.Batch, records int64) (engine.Counts, error) {
+	if records == 0 {
+		return engine.Counts{}, nil
+	}
+	e = e.reading(batch)
+	counts, err := e.read(ctx, batch.Objects[0], e.newCounter(batch, records))
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return counts, err
+}
+
+var errEnough = errors.New("enough records")
+
+// A counter parses records only to count their values.
+type counter struct {
+	maker *rowMaker
+	row   []format.Value
+	most  int64 // Records of an object.
+}
+
+func (e *Engine) newCounter(batch engine.Batch, most int64) *counter {
+	maker := newRowMaker(e.source.Format, batch.Cleared)
+	return &counter{maker: maker, row: maker.newRow(), most: most}
+}
+
+func (*counter) begin(string) {}
+
+func (c *counter) add(_ context.Context, record format.Record, checksum int64, counts *engine.Counts) error {
+	if c.maker.fillAndCount(c.row, record, checksum, counts); counts.Rows == c.most {
+		return errEnough
+	}
+	return nil
+}
+
+func (*counter) end(context.Context) error { return nil }
 
 // CountOrphans returns the target's rows that no record of their object accounts for.
 func (e *Engine) CountOrphans(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
@@ -101,7 +142,7 @@ func (e *Engine) CountOrphans(ctx context.Context, batch engine.Batch) (engine.O
 	return held.untaken(), err
 }
 
-// A matcher takes each record's row from those that are held, if there are any.
+// A matcher takes each record's row from those that are held.
 type matcher struct {
 	held    heldRows
 	present *checksums
@@ -109,7 +150,7 @@ type matcher struct {
 
 func (m *matcher) begin(object string) { m.present = m.held[object] }
 
-func (m *matcher) add(_ context.Context, _ format.Record, checksum int64) error {
+func (m *matcher) add(_ context.Context, _ format.Record, checksum int64, _ *engine.Counts) error {
 	m.present.take(checksum)
 	return nil
 }

@@ -3,14 +3,11 @@ package local
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
@@ -22,41 +19,10 @@ import (
 )
 
 // identityColumns are source_object and line_checksum.
-func identityColumns() []schema.Column { return schema.OwnColumns()[2:] }
+func identityColumns() []schema.Column { return schema.OwnColumns()[2:4] }
 
-// CountTable reads the day's files back from the warehouse.
-func (e *Engine) CountTable(ctx context.Context, day calendar.Day, depth engine.Depth) (engine.ObjectCounts, error) {
-	files, lost, err := e.target.DataFiles(ctx, day)
-	if err != nil {
-		return nil, err
-	}
-	columns := schema.OwnColumns()[1:]
-	if depth == engine.AllColumns {
-		columns = e.spec.Columns
-	}
-	var mu sync.Mutex
-	byObject, reader := engine.ObjectCounts{}, e.newTableReader()
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(max(runtime.GOMAXPROCS(0), 4), 8))
-	for _, file := range files {
-		group.Go(func() error {
-			found, err := reader.count(ctx, file, columns)
-			mu.Lock()
-			defer mu.Unlock()
-			for object, counts := range found {
-				byObject[object] = byObject[object].Plus(*counts)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	if len(lost) > 0 {
-		err = fault.New(fault.Mismatch, "%w: restore %s, or rebuild the day with `daybook run --replace`", engine.ErrFileLost, lost[0])
-	}
-	return byObject, err
-}
+// lineColumns are those and unparsed_line.
+func lineColumns() []schema.Column { return schema.OwnColumns()[1:4] }
 
 // A tableReader reads a table's data files, without the rows that were deleted by position. It is safe for concurrent use.
 type tableReader struct {
@@ -69,28 +35,6 @@ type tableReader struct {
 
 func (e *Engine) newTableReader() *tableReader {
 	return &tableReader{warehouse: e.warehouse, bounds: e.bounds, deletes: map[string]map[string][]int64{}}
-}
-
-// count decodes the columns, which end in unparsed_line, source_object and line_checksum.
-func (r *tableReader) count(ctx context.Context, file table.File, columns []schema.Column) (map[string]*engine.Counts, error) {
-	byObject := map[string]*engine.Counts{}
-	var object string
-	var counts *engine.Counts
-	return byObject, r.read(ctx, file, parquet.Selection{Columns: columns}, func(row []format.Value) error {
-		own := row[len(row)-3:]
-		if counts == nil || string(own[1].Text) != object { // An object's rows mostly come together.
-			object = string(own[1].Text)
-			if counts = byObject[object]; counts == nil {
-				counts = new(engine.Counts)
-				byObject[object] = counts
-			}
-		}
-		counts.AddLine(own[2].Int)
-		if !own[0].Null {
-			counts.Unparsed++
-		}
-		return nil
-	})
 }
 
 // boundsCache has the bounds of each row group of the files that were read lately. Without it,

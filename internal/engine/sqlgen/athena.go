@@ -42,8 +42,6 @@ type RawBatch struct {
 	withSkipped bool // The lines that are no records are selected too, as NULL.
 }
 
-const athenaWide = "decimal(38, 0)"
-
 // PlainInsert adds every row of the batch. It is right only where the target has none of them.
 func (a Athena) PlainInsert(batch RawBatch) string {
 	return fmt.Sprintf("%s\nSELECT %s\nFROM %s", a.insertInto(), a.values(batch), subquery(a.rows(batch), "source"))
@@ -86,26 +84,6 @@ ON "target".%s AND "target"."day" = IF("source"."daybook_old", %s)
 WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND "source"."daybook_old" IS NULL THEN INSERT (%s)
   VALUES (%s)`, Ident(a.Database, a.Table), subquery(rows, "source"), isDay(day), String(string(day)), a.columns(), a.values(RawBatch{Day: day}))
-}
-
-// CountSource counts and sums the batch's lines per object.
-func (a Athena) CountSource(batch RawBatch) string {
-	batch.withSkipped = a.Format.HasHeaders()
-	lines := subquery(a.sourceIdentities(batch), "source")
-	if batch.withSkipped {
-		return countWithSkipped(lines)
-	}
-	return countByObject(lines, athenaWide, "0")
-}
-
-// CountTable counts and sums the day's rows per object. With decodeAll, it reads every column but those that the table lacks.
-func (a Athena) CountTable(day calendar.Day, decodeAll bool, lacks ...string) string {
-	statement := countByObject(Ident(a.Database, a.target())+"\nWHERE "+a.inDay(day), athenaWide, countUnparsed)
-	if decodeAll {
-		columns := slices.DeleteFunc(slices.Clone(a.Format.TableColumns()), func(c schema.Column) bool { return slices.Contains(lacks, c.Name) })
-		statement += fmt.Sprintf("\nHAVING checksum(ROW(%s)) IS NOT NULL", columnList(columns))
-	}
-	return statement
 }
 
 // CountOrphans counts the rows within the batch's names that are not among its lines.

@@ -78,14 +78,6 @@ WHERE IF(%s IS NULL,
 	return statement
 }
 
-// countWithSkipped is countByObject with one more column: the lines that are not records, which have no checksum.
-func countWithSkipped(from string) string {
-	return fmt.Sprintf(`SELECT "source_object", count("line_checksum"), CAST(sum(CAST("line_checksum" AS %s)) AS varchar), 0,
-  count(*) - count("line_checksum")
-FROM %s
-GROUP BY 1`, athenaWide, from)
-}
-
 // failIf is NULL, or fails the query with a message. Athena documents no function for that, but a cast's error quotes its value.
 func (a Athena) failIf(refusals []refusal) string {
 	var cases strings.Builder

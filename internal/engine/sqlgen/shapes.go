@@ -58,13 +58,6 @@ WHERE "target"."daybook_copies" > coalesce("source"."daybook_copies", 0)
 GROUP BY 1`, extra, athenaWide, indent(copies(target), 1), indent(copies(source), 1))
 }
 
-// countByObject gives the row that engine.ObjectCounts.AddRow reads. wide is a type in which checksums sum without overflow.
-func countByObject(from, wide, unparsed string) string {
-	return fmt.Sprintf(`SELECT "source_object", count(*), CAST(sum(CAST("line_checksum" AS %s)) AS varchar), %s
-FROM %s
-GROUP BY 1`, wide, unparsed, from)
-}
-
 const (
 	identityColumns = `"source_object", "line_checksum"`
 	countUnparsed   = `count("unparsed_line")`

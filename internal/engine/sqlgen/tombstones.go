@@ -22,8 +22,12 @@ func (d Dialect) Identities(c Change) string {
 // ByTombstones returns the DELETE of exactly the rows that the lines name. The original condition
 // might pick others by now, if it uses now() for example.
 func (c Change) ByTombstones(lines string) Change {
-	where := fmt.Sprintf(`CAST("line_checksum" AS varchar) || ' ' || "source_object" IN (%s)`, lines)
-	return Change{Write: &sqltext.Write{Verb: sqltext.Delete, Where: where}, Target: c.Target, Scope: c.Scope, Tombstones: lines}
+	return Change{Write: &sqltext.Write{Verb: sqltext.Delete, Where: isAmong(lines)}, Target: c.Target, Scope: c.Scope, Tombstones: lines}
+}
+
+// isAmong is true of the rows that the lines name.
+func isAmong(lines string) string {
+	return fmt.Sprintf(`CAST("line_checksum" AS varchar) || ' ' || "source_object" IN (%s)`, lines)
 }
 
 // withTombstones adds the deleted rows to a SELECT of the identity columns, so that a join takes them for present.

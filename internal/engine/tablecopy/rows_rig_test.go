@@ -125,6 +125,18 @@ func TestAnyTypeIsMatchedByItsStoredChecksum(t *testing.T) {
 	}
 }
 
+func TestCopiedValuesAreComparedWhateverTheStoredChecksumsSay(t *testing.T) {
+	b := newBed(t)
+	b.table("src", pair, "dt string")
+	b.Query(t, fmt.Sprintf("CREATE TABLE iceberg.%s.dst (id varchar, v varchar, sum bigint, dt varchar) "+
+		"WITH (location = '%s', partitioning = ARRAY['dt'])", b.Database, b.URL("dst")))
+	b.configure("checksum_column: sum")
+	b.put(today+"a", "a,1", "b,2")
+	b.completes(2)
+	b.Query(t, "UPDATE dst SET v = IF(v = '1', '2', '1')")
+	b.stops("on both sides but other checksums")
+}
+
 func TestAnAddedColumnLeavesOlderChecksumsRight(t *testing.T) {
 	b := newBed(t)
 	b.table("src", pair, "dt string")

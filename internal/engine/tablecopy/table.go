@@ -191,8 +191,8 @@ func countOf(day calendar.Day, counts engine.Counts) engine.ObjectCounts {
 	return engine.ObjectCounts{label(day): counts}
 }
 
-// CountTable reads every column of the day's rows, at either depth.
-func (t *Table) CountTable(ctx context.Context, day calendar.Day, _ engine.Depth) (engine.ObjectCounts, error) {
+// CountTable reads every column of the day's rows, whatever is selected.
+func (t *Table) CountTable(ctx context.Context, day calendar.Day, _ engine.Selection) (engine.ObjectCounts, error) {
 	m, err := t.mapping(ctx, day)
 	if err != nil {
 		return nil, err

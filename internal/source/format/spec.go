@@ -16,22 +16,25 @@ import (
 // userFormats take their columns from the config.
 var userFormats = []string{"jsonl", "csv", "tsv", "regex", "parquet"}
 
-// Spec is a format as a config has it.
+// Spec is a format as a config has it. Receipts store it.
 type Spec struct {
-	Name      string
-	Columns   []ColumnSpec // A preset gains them, after its own.
-	Pattern   string       // Of regex.
-	Separator string       // Of csv. "" takes whichever of comma, tab, semicolon and bar the header has.
-	Quote     string       // Of csv and tsv. "" is QuoteAuto.
-	NoHeader  bool         // Of csv and tsv: the columns are the fields, in order.
+	Name      string       `json:"name"`
+	Columns   []ColumnSpec `json:"columns,omitempty"`   // A preset gains them, after its own.
+	Pattern   string       `json:"pattern,omitempty"`   // Of regex.
+	Separator string       `json:"separator,omitempty"` // Of csv. "" takes whichever of comma, tab, semicolon and bar the header has.
+	Quote     string       `json:"quote,omitempty"`     // Of csv and tsv. "" is QuoteAuto.
+	NoHeader  bool         `json:"no_header,omitempty"` // Of csv and tsv: the columns are the fields, in order.
 }
 
 // ColumnSpec is a column as a config has it.
 type ColumnSpec struct {
-	Name string `yaml:"name"`
-	Type string `yaml:"type"` // "" is string.
-	From string `yaml:"from"`
+	Name string `yaml:"name" json:"name"`
+	Type string `yaml:"type" json:"type,omitempty"` // "" is string.
+	From string `yaml:"from" json:"from,omitempty"`
 }
+
+// ColumnName returns the name as the table has it.
+func (c ColumnSpec) ColumnName() string { return strings.ToLower(strings.TrimSpace(c.Name)) }
 
 // typeNames are the types that a config can give a column.
 var typeNames = map[string]Field{
@@ -135,7 +138,7 @@ func fieldsOf(columns []ColumnSpec) ([]Field, error) {
 		if strings.Count(column.From, ".") >= MaxJSONDepth {
 			return nil, fmt.Errorf("the path of the column %s is more than %d keys long: shorten it", column.Name, MaxJSONDepth)
 		}
-		fields[i].Name, fields[i].From = strings.ToLower(strings.TrimSpace(column.Name)), column.From
+		fields[i].Name, fields[i].From = column.ColumnName(), column.From
 	}
 	return fields, nil
 }

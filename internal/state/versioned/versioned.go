@@ -19,7 +19,7 @@ import (
 )
 
 // Current is the format version that this daybook writes, and the highest that it reads.
-const Current = 1
+const Current = 2
 
 // Header is the first field of every stored document. Embedding it makes a struct a Document.
 type Header struct {

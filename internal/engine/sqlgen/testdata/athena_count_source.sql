@@ -1,25 +1,113 @@
-SELECT "source_object", count(*), CAST(sum(CAST("line_checksum" AS decimal(38, 0))) AS varchar), 0
+SELECT "source_object", count("line_checksum"), CAST(sum(CAST("line_checksum" AS decimal(38, 0))) AS varchar), 0, count(*) - count("line_checksum"),
+  CAST(sum(CAST(IF("line_checksum" IS NOT NULL, from_big_endian_64(xxhash64(concat(concat(X'',
+    IF("accesspointarn" IS NULL, X'', X'FF7CC2E7657C3D3B' || to_utf8("accesspointarn")),
+    IF("aclrequired" IS NULL, X'', X'FFCE9A9760CCDEB2' || to_utf8("aclrequired")),
+    IF("authtype" IS NULL, X'', X'FF8D356E01E7976D' || to_utf8("authtype")),
+    IF("bucket_name" IS NULL, X'', X'FFD3CD6B229345FC' || to_utf8("bucket_name")),
+    IF("bucketowner" IS NULL, X'', X'FF1A0BE7EDD3C943' || to_utf8("bucketowner")),
+    IF("bytessent" IS NULL, X'', X'FF47FF8DE5E34DC7' || to_big_endian_64("bytessent")),
+    IF("ciphersuite" IS NULL, X'', X'FF1C338A712FDD58' || to_utf8("ciphersuite")),
+    IF("endpoint" IS NULL, X'', X'FF55C00340046AA8' || to_utf8("endpoint")),
+    IF("errorcode" IS NULL, X'', X'FF9564C5B7C17B51' || to_utf8("errorcode")),
+    IF("extra_fields" IS NULL, X'', X'FF72E29C9DA255E6' || to_utf8("extra_fields")),
+    IF("hostid" IS NULL, X'', X'FF2E379B6B95B413' || to_utf8("hostid")),
+    IF("httpstatus" IS NULL, X'', X'FF43CBE446BBCD88' || to_big_endian_64("httpstatus")),
+    IF("key" IS NULL, X'', X'FF447762562DE143' || to_utf8("key")),
+    IF("line_checksum" IS NULL, X'', X'FFC252FECF3BA913' || to_big_endian_64("line_checksum")),
+    IF("objectsize" IS NULL, X'', X'FFE92099C6945EBA' || to_big_endian_64("objectsize")),
+    IF("operation" IS NULL, X'', X'FF0DB9DA98C536C6' || to_utf8("operation")),
+    IF("referrer" IS NULL, X'', X'FFAA30B82CDE2558' || to_utf8("referrer")),
+    IF("remoteip" IS NULL, X'', X'FFCE8EFD33F883F9' || to_utf8("remoteip")),
+    IF("request_uri" IS NULL, X'', X'FF4235EDD69750CB' || to_utf8("request_uri")),
+    IF("requestdatetime" IS NULL, X'', X'FF6EFAF5BD53F518' || to_big_endian_64(date_diff('second', TIMESTAMP '1970-01-01 00:00:00', date_trunc('second', "requestdatetime")) * 1000000 + CAST(substr(CAST(CAST("requestdatetime" AS timestamp(6)) AS varchar), -6) AS bigint)))), concat(X'',
+    IF("requester" IS NULL, X'', X'FFD27C1A4A327ECF' || to_utf8("requester")),
+    IF("requestid" IS NULL, X'', X'FF12F2971436002C' || to_utf8("requestid")),
+    IF("sigv" IS NULL, X'', X'FFAD5A7B00CC2A48' || to_utf8("sigv")),
+    IF("sourceregion" IS NULL, X'', X'FF3271932B579162' || to_utf8("sourceregion")),
+    IF("tlsversion" IS NULL, X'', X'FF9CF8B204A16B81' || to_utf8("tlsversion")),
+    IF("totaltime" IS NULL, X'', X'FF830A57CC37FD7C' || to_big_endian_64("totaltime")),
+    IF("turnaroundtime" IS NULL, X'', X'FF777ABC9B5F6C0A' || to_big_endian_64("turnaroundtime")),
+    IF("unparsed_line" IS NULL, X'', X'FFD85238A77EE173' || to_utf8("unparsed_line")),
+    IF("useragent" IS NULL, X'', X'FF06225A26B2303B' || to_utf8("useragent")),
+    IF("versionid" IS NULL, X'', X'FF681BB3806E9177' || to_utf8("versionid"))))))) AS decimal(38, 0))) AS varchar)
 FROM (
-  SELECT "source_object", from_big_endian_64(xxhash64(to_utf8("line"))) AS "line_checksum" FROM (
-    SELECT regexp_replace("daybook_key", '(?i)\.(gz|gzip|zst)$') AS "source_object", "line"
+  SELECT
+    IF("shaped", NULLIF(element_at("fields", 1), '-')) AS "bucketowner",
+    IF("shaped", NULLIF(element_at("fields", 2), '-')) AS "bucket_name",
+    IF("shaped", "value_3") AS "requestdatetime",
+    IF("shaped", NULLIF(element_at("fields", 4), '-')) AS "remoteip",
+    IF("shaped", NULLIF(element_at("fields", 5), '-')) AS "requester",
+    IF("shaped", NULLIF(element_at("fields", 6), '-')) AS "requestid",
+    IF("shaped", NULLIF(element_at("fields", 7), '-')) AS "operation",
+    IF("shaped", NULLIF(element_at("fields", 8), '-')) AS "key",
+    IF("shaped", NULLIF(element_at("fields", 9), '-')) AS "request_uri",
+    IF("shaped", "value_10") AS "httpstatus",
+    IF("shaped", NULLIF(element_at("fields", 11), '-')) AS "errorcode",
+    IF("shaped", "value_12") AS "bytessent",
+    IF("shaped", "value_13") AS "objectsize",
+    IF("shaped", "value_14") AS "totaltime",
+    IF("shaped", "value_15") AS "turnaroundtime",
+    IF("shaped", NULLIF(element_at("fields", 16), '-')) AS "referrer",
+    IF("shaped", NULLIF(element_at("fields", 17), '-')) AS "useragent",
+    IF("shaped", NULLIF(element_at("fields", 18), '-')) AS "versionid",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 19), ''), '-')) AS "hostid",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 20), ''), '-')) AS "sigv",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 21), ''), '-')) AS "ciphersuite",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 22), ''), '-')) AS "authtype",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 23), ''), '-')) AS "endpoint",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 24), ''), '-')) AS "tlsversion",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 25), ''), '-')) AS "accesspointarn",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 26), ''), '-')) AS "aclrequired",
+    IF("shaped", NULLIF(NULLIF(element_at("fields", 27), ''), '-')) AS "sourceregion",
+    IF("shaped", NULLIF(element_at("fields", 28), '')) AS "extra_fields",
+    IF("shaped", NULL, "line") AS "unparsed_line",
+    "source_object",
+    from_big_endian_64(xxhash64(to_utf8("line"))) AS "line_checksum"
+  FROM (
+    SELECT *,
+      (element_at("fields", 18) <> ''
+        AND ("value_3" IS NOT NULL OR NULLIF(element_at("fields", 3), '-') IS NULL)
+        AND ("value_10" IS NOT NULL OR NULLIF(element_at("fields", 10), '-') IS NULL)
+        AND ("value_12" IS NOT NULL OR NULLIF(element_at("fields", 12), '-') IS NULL)
+        AND ("value_13" IS NOT NULL OR NULLIF(element_at("fields", 13), '-') IS NULL)
+        AND ("value_14" IS NOT NULL OR NULLIF(element_at("fields", 14), '-') IS NULL)
+        AND ("value_15" IS NOT NULL OR NULLIF(element_at("fields", 15), '-') IS NULL)) AS "shaped"
     FROM (
-      SELECT substr("$path", 12) AS "daybook_key", "line"
-      FROM "logs"."listed"
-      WHERE "$path" IN ('s3://raw/é/a', 's3://raw/é/b')
-      UNION ALL
-      SELECT substr("$path", 12) AS "daybook_key", "line"
-      FROM "logs"."ranged"
-      WHERE "$path" BETWEEN 's3://raw/é/c' AND 's3://raw/é/x' AND "$path" IN (SELECT "line" FROM "logs"."paths")
-      UNION ALL
-      SELECT url_decode(replace(regexp_extract("$path", '/o([^/]*)\.[a-z]+\z', 1), '=', '%')) AS "daybook_key", "line"
-      FROM "logs"."copied"
-    ) AS "raw"
-    WHERE IF(CASE
-        WHEN regexp_like("line", '\A(?:\x1F�\x08|\(�/�)') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is compressed, and Athena goes by the suffix: end its key in .gz or .zst, or use the local engine (end of message)' AS integer)
-        WHEN regexp_like("line", '\A(?:��.?\x00|\x00?(?:[^\x00]\x00){4})') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is UTF-16: save it as UTF-8, or use the local engine (end of message)' AS integer)
-        WHEN length(to_utf8("line")) > 16777216 THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': a line is longer than the limit of 16 MiB: check that it is a log (end of message)' AS integer)
-      END IS NULL,
-      regexp_like("line", '[^ \t]'))
-  ) AS "records"
+      SELECT *,
+        CAST(TRY(parse_datetime(NULLIF(element_at("fields", 3), '-'), 'dd/MMM/yyyy:HH:mm:ss Z')) AT TIME ZONE 'UTC' AS timestamp(3)) AS "value_3",
+        TRY_CAST(NULLIF(element_at("fields", 10), '-') AS integer) AS "value_10",
+        TRY_CAST(NULLIF(element_at("fields", 12), '-') AS bigint) AS "value_12",
+        TRY_CAST(NULLIF(element_at("fields", 13), '-') AS bigint) AS "value_13",
+        TRY_CAST(NULLIF(element_at("fields", 14), '-') AS bigint) AS "value_14",
+        TRY_CAST(NULLIF(element_at("fields", 15), '-') AS bigint) AS "value_15"
+      FROM (
+        SELECT *,
+          IF(length(to_utf8("line")) <= 262144, split(regexp_replace("line",
+            '(?s)\A *([^ ]+) +([^ ]+) +\[([0-9]{2}/(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)/(?:19|2[0-9])[0-9]{2}:[0-9]{2}:[0-9]{2}:[0-9]{2} [+-](?:(?:0[0-9]|1[0-3])[0-5][0-9]|1400))\] +([^ ]+)(?: +([A-Za-z][^ ]*(?: +[^ ."]+){1,8}) +([^ ."]+) +([A-Z0-9]+\.[^ ]*)| +([^ ]+) +([^ ]+) +([^ ]+)) +([^ ]+) +(?:"(.*?)"|(-)) +([0-9]+|-[0-9]*) +([^ ]+) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +(?:(?:"(.*?)"|(-)) +"(?:(.*)" +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?)))|(.*)" +([^ ]+) *\z)?|(?:"(.*)"|(-)) +(-) +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?)))|(?:"(.*)"|(-)) +(-) +([^ ]+) *\z)?',
+            replace('$1 $2 $3 $4 $5$8 $6$9 $7$10 $11 $12$13 $14 $15 $16 $17 $18 $19 $20$21$37$38$52$53 $22$35$39$54 $23$36$40$55 $24$41 $25$42 $26$43 $27$28$44$45 $29$46 $30$47 $31$48 $32$49 $33$50 $34$51 ', ' ', chr(10))), chr(10))) AS "fields"
+        FROM (
+          SELECT regexp_replace("daybook_key", '(?i)\.(gz|gzip|zst)$') AS "source_object", "line"
+          FROM (
+            SELECT substr("$path", 12) AS "daybook_key", "line"
+            FROM "logs"."listed"
+            WHERE "$path" IN ('s3://raw/é/a', 's3://raw/é/b')
+            UNION ALL
+            SELECT substr("$path", 12) AS "daybook_key", "line"
+            FROM "logs"."ranged"
+            WHERE "$path" BETWEEN 's3://raw/é/c' AND 's3://raw/é/x' AND "$path" IN (SELECT "line" FROM "logs"."paths")
+            UNION ALL
+            SELECT url_decode(replace(regexp_extract("$path", '/o([^/]*)\.[a-z]+\z', 1), '=', '%')) AS "daybook_key", "line"
+            FROM "logs"."copied"
+          ) AS "raw"
+          WHERE IF(CASE
+              WHEN regexp_like("line", '\A(?:\x1F�\x08|\(�/�)') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is compressed, and Athena goes by the suffix: end its key in .gz or .zst, or use the local engine (end of message)' AS integer)
+              WHEN regexp_like("line", '\A(?:��.?\x00|\x00?(?:[^\x00]\x00){4})') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is UTF-16: save it as UTF-8, or use the local engine (end of message)' AS integer)
+              WHEN length(to_utf8("line")) > 16777216 THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': a line is longer than the limit of 16 MiB: check that it is a log (end of message)' AS integer)
+            END IS NULL,
+            regexp_like("line", '[^ \t]'))
+        )
+      )
+    )
+  )
 ) AS "source"
 GROUP BY 1

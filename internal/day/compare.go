@@ -1,0 +1,126 @@
+package day
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/state"
+)
+
+// A sum says only that an object's values differ. The checks in this file compare them column by column, in this process.
+
+// adoptValues is for objects that differ from the table and have no sum in the ledger, as those of format version 1.
+// If their rows are what an earlier parser or config made of them, less what was deleted or cleared, the table's sum
+// becomes theirs. Otherwise they are findings, unless there is no telling: then only their lines are proven.
+func (t *transaction) adoptValues(ctx context.Context, objects []source.Object, e evidence) error {
+	version1 := !t.State.NoVersion1Rows
+	differing, err := t.compareAsLoaded(ctx, objects, version1)
+	if err != nil {
+		return err
+	}
+	for _, o := range objects {
+		entry, have := e.read[o.Name], e.held[o.Name]
+		recorded := e.ledger[o.Name]
+		// A row that has been swapped for its unparsed record passes the comparison.
+		blanked := recorded.Matches(have) && have.Unparsed > recorded.Unparsed
+		switch {
+		case differing[o.Name] == nil && !blanked:
+			entry.Values, entry.Offset = have.Values, entry.Values-have.Values
+		case t.State.Edits.Updated || version1 && t.Config.Revision > 1:
+			entry.ForgetValues()
+		default:
+			e.columns[o.Name] = differing[o.Name]
+		}
+		e.read[o.Name] = entry
+	}
+	return nil
+}
+
+// compareAsLoaded returns the columns in which each object differs. A column that is NULL in all of an object's rows
+// may have been added to the config later, so the object is also read without it, which moves its field to extra_fields.
+func (t *transaction) compareAsLoaded(ctx context.Context, objects []source.Object, version1 bool) (map[string][]string, error) {
+	reading := t.currentReading(false)
+	found, err := t.compareColumns(ctx, objects, reading, version1)
+	if err != nil {
+		return nil, err
+	}
+	differing := map[string][]string{}
+	for name, comparison := range found {
+		differing[name] = comparison.Differ
+	}
+	for _, onlyIfDiffers := range []bool{false, true} {
+		narrower, byReading := state.Readings{}, map[string][]source.Object{}
+		for _, o := range objects {
+			without, comparison := reading, found[o.Name]
+			without.Format.Columns = slices.DeleteFunc(slices.Clone(reading.Format.Columns), func(c format.ColumnSpec) bool {
+				name := c.ColumnName()
+				return slices.Contains(comparison.Empty, name) && !slices.Contains(reading.Without, name) &&
+					(!onlyIfDiffers || slices.Contains(comparison.Differ, name))
+			})
+			if differing[o.Name] != nil && len(without.Format.Columns) < len(reading.Format.Columns) {
+				id := narrower.Add(without)
+				byReading[id] = append(byReading[id], o)
+			}
+		}
+		for id, some := range byReading {
+			again, err := t.compareColumns(ctx, some, narrower[id], version1)
+			if err != nil && isPassing(ctx, err) {
+				return nil, err
+			}
+			for name, comparison := range again { // None, if the objects cannot be read without those columns.
+				if comparison.Differ == nil {
+					delete(differing, name)
+				}
+			}
+		}
+	}
+	return differing, nil
+}
+
+func (t *transaction) compareColumns(
+	ctx context.Context, objects []source.Object, reading state.Reading, version1 bool,
+) (map[string]engine.Comparison, error) {
+	if len(objects) == 0 {
+		return nil, nil
+	}
+	batch, err := t.readBy(engine.NewBatch(t.Day, objects), reading)
+	if err != nil {
+		return nil, err
+	}
+	if batch.Deleted, err = t.Tombstones(ctx); err != nil {
+		return nil, err
+	}
+	return t.Local.CompareColumns(ctx, batch, version1)
+}
+
+// maxNamed is more objects than a message lists.
+const maxNamed = 10
+
+// nameColumns adds to the first findings the columns in which their objects differ. It needs the raw objects, and
+// cannot tell damage from an UPDATE. The findings stand without it, so it reports no error.
+func (t *transaction) nameColumns(ctx context.Context, e evidence, v verdict) verdict {
+	byReading, columns := map[string][]source.Object{}, maps.Clone(e.columns)
+	for _, f := range v.findings[:min(len(v.findings), maxNamed)] {
+		entry := e.expect(f.object)
+		if f.inValues() && columns[f.object] == nil && entry.Covers(e.listed[f.object]) && !t.State.Edits.Updated {
+			byReading[entry.Reading] = append(byReading[entry.Reading], entry.Object())
+		}
+	}
+	for id, objects := range byReading {
+		if reading, known := e.readings[id]; known {
+			found, _ := t.compareColumns(ctx, objects, reading, false)
+			for name, comparison := range found {
+				columns[name] = comparison.Differ
+			}
+		}
+	}
+	for i, f := range v.findings {
+		v.findings[i].columns = strings.Join(columns[f.object], ", ")
+	}
+	return v
+}

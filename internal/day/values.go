@@ -1,0 +1,149 @@
+package day
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/state"
+)
+
+// This file works out which values the table should hold of an object that has just been read.
+// They differ from the object's own if rows were edited, or were loaded under another config.
+
+// currentReading is how records become rows now. A rebuild fills the columns that were cleared.
+func (t *transaction) currentReading(rebuilds bool) state.Reading {
+	reading := state.Reading{Format: t.Config.FormatSpec()}
+	if rebuilds {
+		return reading
+	}
+	return reading.Lacking(t.State.Edits.Cleared...)
+}
+
+// readings returns those of the receipt, in a map of the caller's own.
+func (t *transaction) readings() state.Readings {
+	readings := state.Readings{}
+	if t.State.Receipt != nil {
+		maps.Copy(readings, t.State.Receipt.Readings)
+	}
+	return readings
+}
+
+// readAsLoaded adds the objects to the evidence, each read as it was when it was loaded, if that is known.
+func (t *transaction) readAsLoaded(ctx context.Context, objects []source.Object, e evidence) error {
+	reading := t.currentReading(false)
+	current := e.readings.Add(reading)
+	unrecorded := current
+	if t.Lines != nil && !t.State.NoVersion1Rows {
+		unrecorded = e.readings.Add(reading.Lacking(schema.Remainders(t.Lines.Format.TableColumns())...))
+	}
+	byReading := map[string][]source.Object{}
+	for _, o := range objects {
+		entry, recorded := e.ledger[o.Name]
+		id := entry.Reading
+		// A change of quote is how users say that records were split wrongly, so the lines are compared under the new one.
+		if loaded, known := e.readings[id]; !known || loaded.Format.Quote != reading.Format.Quote {
+			id = current
+		}
+		if recorded && !entry.HasValues() {
+			id = unrecorded
+		}
+		byReading[id] = append(byReading[id], o)
+	}
+	for _, id := range slices.Sorted(maps.Keys(byReading)) {
+		for _, batch := range t.cut(byReading[id]) {
+			if err := t.readInHalves(ctx, batch, e.readings[id], e.read); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// deriveValues reads those of the listed objects whose lines alone are proven, and judges the table on them and the ledger.
+func (t *transaction) deriveValues(ctx context.Context, listed []source.Object, e *evidence) (verdict, error) {
+	e.listed = byName(listed)
+	objects := slices.DeleteFunc(slices.Clone(listed), func(o source.Object) bool {
+		entry := e.ledger[o.Name]
+		return o.Archived || !entry.Covers(o) || !entry.LinesOnly()
+	})
+	if err := t.readAsLoaded(ctx, objects, *e); err != nil {
+		return verdict{}, err
+	}
+	if err := t.expectValues(ctx, *e); err != nil {
+		return verdict{}, err
+	}
+	return e.judge(), nil
+}
+
+// expectValues gives each object that was read the sum that the table should have. An object whose lines differ is left as it is.
+func (t *transaction) expectValues(ctx context.Context, e evidence) error {
+	var unexplained []source.Object
+	for _, name := range slices.Sorted(maps.Keys(e.read)) {
+		read, have := e.read[name], e.held[name]
+		if !read.HasValues() || !read.Matches(have) {
+			continue
+		}
+		expected, known, err := t.continued(ctx, e.ledger[name], read, e.readings)
+		switch {
+		case err != nil:
+			return err
+		case read.Values == have.Values && !(known && t.State.Edits.Updated): // Any rows that were lost have been inserted again.
+		case known:
+			e.read[name] = expected
+		default:
+			unexplained = append(unexplained, read.Object())
+		}
+	}
+	return t.adoptValues(ctx, unexplained, e)
+}
+
+// continued returns the entry for an object that the ledger has a sum for, and which may have grown since.
+func (t *transaction) continued(ctx context.Context, recorded, read state.Entry, readings state.Readings) (_ state.Entry, known bool, _ error) {
+	switch {
+	case !recorded.HasValues():
+		return read, false, nil
+	case recorded.Reading == read.Reading:
+		read.Offset = recorded.Offset
+	case recorded.Matches(read.Counts):
+		recorded.Identity = read.Identity
+		return recorded, true, nil
+	default: // Only the new lines were read in the new way.
+		batch, err := t.readBy(engine.NewBatch(t.Day, []source.Object{read.Object()}), readings[read.Reading])
+		if err != nil {
+			return read, false, err
+		}
+		start, err := t.Local.CountStart(ctx, batch, recorded.Rows)
+		if err != nil || !start.Matches(recorded.Counts) {
+			return read, false, err
+		}
+		read.Offset = start.Values - recorded.Values
+	}
+	read.Values -= read.Offset
+	return read, true, nil
+}
+
+// keepValues adds to the ledger the sums of the objects that it proves only by their lines.
+// The evidence must have been judged, with no findings.
+func (t *transaction) keepValues(ctx context.Context, e evidence) (err error) {
+	ledger, gained := maps.Clone(e.ledger), false
+	for name, entry := range ledger {
+		if read := e.read[name]; !entry.HasValues() && read.HasValues() && read.Identity == entry.Identity {
+			read.Unparsed = entry.Unparsed
+			ledger[name], gained = read, true
+		}
+	}
+	if !gained {
+		return nil
+	}
+	next := *t.State.Receipt
+	next.Counts = ledger.ObjectCounts().Total()
+	next.SumValues(ledger, e.readings)
+	if next.Ledger, err = t.States.PutLedger(ctx, t.Day, ledger); err != nil {
+		return err
+	}
+	return t.SaveReceipt(ctx, &next)
+}

@@ -1,0 +1,35 @@
+package rowhash
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/stretchr/testify/require"
+
+	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/format"
+)
+
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+// Ledgers hold sums of this encoding, so a failure here would make every stored day a mismatch.
+func TestTheEncodingIsAsDocumented(t *testing.T) {
+	require.Equal(t, uint64(0xFFD24EC4F1A98C6E), Tag("a"))
+	columns := []schema.Column{
+		{Name: "z", Type: schema.String}, {Name: "t", Type: schema.Timestamp}, {Name: "null", Type: schema.Int},
+		{Name: "a", Type: schema.Double}, {Name: "b", Type: schema.String}, {Name: schema.SourceObject, Type: schema.String},
+	}
+	for _, text := range [][]byte{{}, []byte("é"), bytes.Repeat([]byte("x"), longText)} {
+		row := []format.Value{
+			{Text: text}, {Int: -2}, {Null: true}, {Int: int64(math.Float64bits(math.Copysign(0, -1)))}, {Text: text}, {Text: []byte("o")},
+		}
+		want := slices.Concat(
+			number(Tag("a")), number(0), number(Tag("b")), text, number(Tag("t")), number(math.MaxUint64-1999), number(Tag("z")), text,
+		)
+		require.Equal(t, Sum(xxhash.Sum64(want)), New(columns, nil, Parsed).Of(row))
+	}
+}
