@@ -43,6 +43,7 @@ it reads from a folder or S3, and writes to a folder, or to S3 and Glue.`,
 	flags.StringVar(&f.dataset.SourceProfile, "source-profile", "", "the AWS `profile` that reaches the source, on the local engine")
 	flags.StringVar(&f.dataset.Format, "format", "", "their `format`: "+strings.Join(format.Names(), ", ")+" (default: detected)")
 	flags.StringVar(&f.dataset.Pattern, "pattern", "", "a `regexp` with a named group for each column; implies --format regex")
+	flags.StringVar(&f.dataset.Encoding, "encoding", "", "the `name` of their encoding, such as windows-1252 or shift_jis (default utf-8)")
 	flags.StringVar(&f.dataset.Name, "name", "", "the `name` of the dataset and its table (default: an AWS format's name, access for s3access, or logs)")
 	flags.BoolVar(&f.dataset.Transactional, "transactional", false, "make an Iceberg table")
 	flags.StringVar(&f.warehouse, "warehouse", "", "the `path` for the tables: a folder or s3://bucket/prefix (default ./warehouse)")
@@ -64,6 +65,7 @@ func (a *app) initialise(ctx context.Context, f initFlags) error {
 	if err != nil {
 		return err
 	}
+	wanted.Encoding = f.dataset.Encoding
 	// A draft with any preset shows up wrong flags before the source is read.
 	draft := f
 	draft.adopt(format.Spec{Name: "s3access"})

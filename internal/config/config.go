@@ -87,6 +87,7 @@ type Dataset struct {
 	Separator     string    `yaml:"separator"`      // Of format csv. Empty finds it in each header.
 	Header        *bool     `yaml:"header"`         // Whether CSV files have one. Nil means that they do.
 	Quote         string    `yaml:"quote"`          // What a quote means in CSV files. Empty is auto.
+	Encoding      string    `yaml:"encoding"`       // Of text with no byte order mark. Empty is UTF-8.
 	Revision      int       `yaml:"revision"`       // Raised to accept a change in what the columns mean. 0 is 1.
 	Layout        string    `yaml:"layout"`         // Where a day's objects lie. Empty finds dates anywhere in the path.
 	Exclude       List      `yaml:"exclude"`        // Patterns of objects that are not logs.

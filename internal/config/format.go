@@ -20,6 +20,7 @@ func (ds *Dataset) FormatSpec() format.Spec {
 	return format.Spec{
 		Name: ds.Format, Columns: ds.Columns, Pattern: ds.Pattern,
 		Separator: ds.Separator, Quote: ds.Quote, NoHeader: ds.Header != nil && !*ds.Header,
+		Encoding: ds.Encoding,
 	}
 }
 
@@ -38,7 +39,7 @@ func checkFormat(ds *Dataset, n node) error {
 	}
 	if _, err := ds.LogFormat(); err != nil {
 		at := n.at("format")
-		for _, key := range []string{"quote", "columns", "separator", "pattern"} {
+		for _, key := range []string{"quote", "columns", "separator", "pattern", "encoding"} {
 			if n.at(key).shape != empty && strings.Contains(err.Error(), strings.TrimSuffix(key, "s")) {
 				at = n.at(key)
 			}

@@ -45,6 +45,7 @@ func Render(engine, warehouse string, ds Dataset) []byte {
 	setting(in, "source", quote(ds.Source), "the raw logs: a folder or s3://bucket/prefix")
 	setting(in, "source_profile", quote(ds.SourceProfile), "the AWS profile that reaches them")
 	setting(in, "format", quote(ds.Format), "")
+	setting(in, "encoding", quote(ds.Encoding), "")
 	setting(in, "pattern", quotePattern(ds.Pattern), "")
 	setting(in, "separator", quote(ds.Separator), "")
 	if ds.Header != nil {

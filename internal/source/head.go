@@ -25,17 +25,18 @@ type head struct {
 	likely      string // As format.Guess names it, or parquet.
 	compression string
 	utf16       bool
+	invalid     bool // Some of its bytes are not valid in their encoding.
 }
 
 // readHead fails with a lasting error for content that cannot be read.
-func (s *Source) readHead(ctx context.Context, o Object) (head, error) {
+func (s *Source) readHead(ctx context.Context, o Object, encoding lines.Encoding) (head, error) {
 	body, err := s.store.Open(ctx, o.Key)
 	if err != nil {
 		return head{}, s.unreadable(o.Key, err)
 	}
 	defer func() { _ = body.Close() }()
 	h, watched := head{Object: o}, &watchedReader{Reader: body}
-	switch err := h.read(watched); {
+	switch err := h.read(watched, encoding); {
 	case watched.err != nil:
 		return head{}, s.unreadable(o.Key, watched.err)
 	case errors.Is(err, lines.ErrParquet):
@@ -46,8 +47,8 @@ func (s *Source) readHead(ctx context.Context, o Object) (head, error) {
 	return h, nil
 }
 
-func (h *head) read(body io.Reader) error {
-	reader, err := lines.NewReader(body)
+func (h *head) read(body io.Reader, encoding lines.Encoding) error {
+	reader, err := lines.NewReader(body, encoding)
 	if err != nil {
 		return err
 	}
@@ -62,6 +63,7 @@ func (h *head) read(body io.Reader) error {
 		if err != nil {
 			return err
 		}
+		h.invalid = h.invalid || reader.Line().Original() != nil
 		h.text = append(append(h.text, line[:min(len(line), headBytes)]...), '\n')
 	}
 	first := bytes.SplitN(h.text, []byte("\n"), guessLines+1)

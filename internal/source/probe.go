@@ -31,7 +31,7 @@ type Found struct {
 	Content
 }
 
-// Probe looks at a source that has no config yet. wanted has the name and pattern that the user gave, if any.
+// Probe looks at a source that has no config yet. wanted has the name, pattern and encoding that the user gave, if any.
 func Probe(ctx context.Context, st store.Store, wanted format.Spec) (Found, error) {
 	s, err := withoutFormat(st, &config.Dataset{Format: wanted.Name, Exclude: []string{config.FileName}})
 	if err != nil {

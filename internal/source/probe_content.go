@@ -9,6 +9,7 @@ import (
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/source/lines"
 )
 
 const (
@@ -32,7 +33,11 @@ func (c *Content) warn(text string, args ...any) {
 
 // probeContent sets s.Format if it finds one, and returns what most objects look like.
 func (s *Source) probeContent(ctx context.Context, objects []Object, wanted format.Spec) (likely string, c Content, err error) {
-	heads, err := s.readHeads(ctx, objects, &c)
+	encoding, err := lines.LookupEncoding(wanted.Encoding)
+	if err != nil {
+		return "", c, fault.New(fault.Usage, "%w", err)
+	}
+	heads, err := s.readHeads(ctx, objects, encoding, &c)
 	if err != nil {
 		return "", c, err
 	}
@@ -41,22 +46,25 @@ func (s *Source) probeContent(ctx context.Context, objects []Object, wanted form
 	if wanted.Name == "" {
 		c.Spec = format.SpecOf(likely)
 	}
+	c.Spec.Encoding = wanted.Encoding
 	looksRight := func(h head) bool { return format.SpecOf(h.likely).Name == c.Spec.Name }
 	if wanted.Pattern == "" && slices.ContainsFunc(heads, looksRight) { // A README must not add columns.
 		heads = slices.DeleteFunc(heads, func(h head) bool { return !looksRight(h) })
 	}
 	c.noteEncodings(heads)
+	if i := slices.IndexFunc(heads, func(h head) bool { return h.invalid }); i >= 0 {
+		c.warn("%s has bytes that are not valid %s. If its encoding is another, such as windows-1252, "+
+			"run init again with --force --encoding NAME.", s.shown(heads[i].Key), cmp.Or(encoding.Name(), "UTF-8"))
+	}
 	if err := s.inferColumns(ctx, heads, &c); err != nil {
 		return "", c, err
 	}
-	f, isPreset := format.Lookup(c.Spec.Name)
-	if !isPreset {
-		if len(c.Spec.Columns) == 0 {
-			return likely, c, nil
-		}
-		if f, err = format.New(c.Spec); err != nil {
-			return "", c, fault.New(fault.Usage, "%w", err)
-		}
+	if _, isPreset := format.Lookup(c.Spec.Name); !isPreset && len(c.Spec.Columns) == 0 {
+		return likely, c, nil
+	}
+	f, err := format.New(c.Spec)
+	if err != nil {
+		return "", c, fault.New(fault.Usage, "%w", err)
 	}
 	s.Format, c.Columns = f, f.Columns
 	err = s.tryFormat(ctx, heads, &c)
@@ -64,7 +72,7 @@ func (s *Source) probeContent(ctx context.Context, objects []Object, wanted form
 }
 
 // readHeads reads objects from all over the sample, until enough of them look like something.
-func (s *Source) readHeads(ctx context.Context, objects []Object, c *Content) ([]head, error) {
+func (s *Source) readHeads(ctx context.Context, objects []Object, encoding lines.Encoding, c *Content) ([]head, error) {
 	var heads []head
 	var opens, known, unknown, unreadable int
 	var example error
@@ -73,7 +81,7 @@ func (s *Source) readHeads(ctx context.Context, objects []Object, c *Content) ([
 		if opens > maxProbePeeks || known == guessObjects {
 			break
 		}
-		h, err := s.readHead(ctx, o)
+		h, err := s.readHead(ctx, o, encoding)
 		switch {
 		case err != nil && !isLasting(ctx, err):
 			return nil, err

@@ -18,7 +18,7 @@ type Reading struct {
 // ReadingOf returns nil for a preset as it comes, of which the config decides nothing.
 func ReadingOf(settings *config.Dataset, f *format.Format) *Reading {
 	meaning := f.Meaning(settings.FormatSpec())
-	if len(meaning.Columns) == 0 {
+	if len(meaning.Columns) == 0 && meaning.Encoding == "" && settings.Revision <= 1 {
 		return nil
 	}
 	return &Reading{Revision: max(1, settings.Revision), Meaning: meaning}
@@ -28,12 +28,14 @@ func ReadingOf(settings *config.Dataset, f *format.Format) *Reading {
 // that would give new rows another meaning than the table's, unless its revision is higher or the table has no days.
 func (d *Definition) AdoptReading(ctx context.Context, spec Spec, own Daily) (bool, error) {
 	have, want := d.Reading, spec.Reading
-	if want == nil {
+	switch {
+	case want == nil && (have == nil || have.Encoding == ""):
 		return false, nil
-	}
-	if have == nil {
-		d.Reading = want
-		return true, nil
+	case want == nil:
+		want = &Reading{Revision: 1}
+	case have == nil: // All that is known of its rows is that they were read as UTF-8.
+		have = &Reading{Revision: 1, Meaning: want.Meaning}
+		have.Encoding = ""
 	}
 	if changes := have.Changes(want.Meaning); len(changes) > 0 && want.Revision <= have.Revision {
 		loaded, err := own.Days(ctx)
@@ -46,6 +48,7 @@ func (d *Definition) AdoptReading(ctx context.Context, spec Spec, own Daily) (bo
 				"and read the old days again with `daybook run --replace`", fault.List(changes), spec.Name, have.Revision+1)
 		}
 	}
+	stored := d.Reading
 	d.Reading = &Reading{Revision: max(have.Revision, want.Revision), Meaning: want.Meaning}
-	return !reflect.DeepEqual(have, d.Reading), nil
+	return !reflect.DeepEqual(stored, d.Reading), nil
 }

@@ -57,7 +57,7 @@ func (e *Engine) hasLongLine(ctx context.Context, o source.Object) bool {
 		return false
 	}
 	defer func() { _ = body.Close() }()
-	reader, err := lines.NewReader(body)
+	reader, err := lines.NewReader(body, e.source.Format.Encoding)
 	if err != nil {
 		return false
 	}

@@ -24,7 +24,7 @@ func athenaText(f *format.Format, field format.Field, text string) string {
 		}
 		text = fmt.Sprintf("NULLIF(regexp_extract(%s, %s, 1), '')", text, String(pattern))
 	}
-	if field.Type != schema.String && !f.Grammar.Checks {
+	if field.Type != schema.String {
 		text = fmt.Sprintf("NULLIF(trim(%s, ' '), '')", text)
 	}
 	if f.Dash {
@@ -34,11 +34,8 @@ func athenaText(f *format.Format, field format.Field, text string) string {
 }
 
 // athenaConverted returns text as a value of the field's type, or NULL if it does not fit.
-func athenaConverted(f *format.Format, field format.Field, text string) string {
+func athenaConverted(field format.Field, text string) string {
 	when := func(pattern, value string) string {
-		if f.Grammar.Checks {
-			return value
-		}
 		return fmt.Sprintf("IF(%s, %s)", matches(text, `\A(?:`+pattern+`)\z`), value)
 	}
 	switch {
@@ -60,10 +57,16 @@ func athenaConverted(f *format.Format, field format.Field, text string) string {
 	}
 	common := when(format.CLFTimePattern, fmt.Sprintf("CAST(TRY(parse_datetime(%s, %s)) AT TIME ZONE 'UTC' AS timestamp(3))",
 		text, String(format.CLFTimeLayout)))
-	if f.Grammar.Checks {
+	if field.Clock == format.CommonLog {
 		return common
 	}
 	return fmt.Sprintf("coalesce(%s, %s)", when(format.ISOTimePattern, isoTime(text)), common)
+}
+
+// athenaNanos returns the nanoseconds that a time's value has cut off its text, or NULL if there are none.
+func athenaNanos(value, text string) string {
+	digits := fmt.Sprintf(`regexp_extract(%s, '[.,][0-9]{3}([0-9]+)', 1)`, text)
+	return fmt.Sprintf("IF(%s IS NOT NULL, NULLIF(CAST(rpad(%s, 6, '0') AS integer), 0))", value, digits)
 }
 
 // sinceEpoch goes by days first, since date_add takes only 32 bits.

@@ -19,7 +19,7 @@ type reading struct {
 	extra  string
 }
 
-// athenaParsed returns a SELECT of f.TableColumns() that reads records as f.ParseRecord does.
+// athenaParsed returns a SELECT of f.TableColumns() that reads records as f.TableRow does.
 // records is a SELECT of "source_object" and "line".
 func athenaParsed(f *format.Format, header *format.Header, records string) string {
 	var r reading
@@ -31,7 +31,7 @@ func athenaParsed(f *format.Format, header *format.Header, records string) strin
 	default:
 		r = readGrammar(f)
 	}
-	var values, fitting, outputs []string
+	var values, fitting, outputs, nanos []string
 	output := func(value, name string) {
 		outputs = append(outputs, fmt.Sprintf(`IF("shaped", %s) AS %s`, value, Ident(name)))
 	}
@@ -45,21 +45,21 @@ func athenaParsed(f *format.Format, header *format.Header, records string) strin
 			continue
 		}
 		value := Ident(fmt.Sprintf("value_%d", i+1))
-		values = append(values, athenaConverted(f, field, text)+" AS "+value)
+		values = append(values, athenaConverted(field, text)+" AS "+value)
 		fitting = append(fitting, fmt.Sprintf("(%s IS NOT NULL OR %s IS NULL)", value, text))
 		output(value, field.Name)
+		if field.HasNanos() {
+			nanos = append(nanos, fmt.Sprintf(`IF("shaped", %s) AS %s`, athenaNanos(value, text), Ident(field.Name+schema.NanosSuffix)))
+		}
 	}
 	output(r.extra, schema.ExtraFields)
-	parsed := `"shaped"`
-	if f.JSON == nil {
-		r.shaped = append(r.shaped, fitting...)
-	} else {
-		parsed = strings.Join(append([]string{parsed}, fitting...), " AND ")
-	}
+	parsed := strings.Join(append([]string{`"shaped"`}, fitting...), " AND ")
 	outputs = append(outputs,
 		"IF("+parsed+`, NULL, "line") AS `+Ident(schema.UnparsedLine),
 		Ident(schema.SourceObject),
 		athenaChecksum+" AS "+Ident(schema.LineChecksum))
+	// A query never sees invalid bytes, so the local engine loads the objects that have some.
+	outputs = append(append(outputs, nanos...), "CAST(NULL AS varchar) AS "+Ident(schema.RecordBytes))
 
 	statement := records
 	for _, step := range append(r.steps, values, []string{"(" + strings.Join(r.shaped, "\n  AND ") + `) AS "shaped"`}) {

@@ -143,7 +143,7 @@ func spacesAndQuotes() (text []byte) {
 		`"u" 200 - 1 2 3 4 "r" "a" v h SigV4 c AuthHeader e TLSv1.3 - - `
 	for i := range line {
 		text = append(text, line[:i+1]+"\n"...)
-		for _, more := range []string{`"`, ` x`, ` A.B`, ` 1 2 3 4 5`} {
+		for _, more := range []string{`"`, ` x`, ` A.B`, ` 1 2 3 4 5`, `x`, `.5`, `٣`, `99999999999999999999`} {
 			if line[i] == ' ' {
 				text = append(text, line[:i]+more+line[i:]+"\n"...)
 			}
@@ -175,7 +175,7 @@ func longLines() (text []byte) {
 	for _, c := range [][3]string{
 		{client + `r" "`, "x", `" v`}, {client + `r" "`, "é", `" v`}, {client + `r" "a" v`, " ", ""}, {client, `" "`, ""},
 		{client, `" x`, ""}, {client + `"`, " ", ""}, {start, `" 1 - 1 1 1 1 "x`, ""}, {start, `" 1 `, ""}, {"", " ", "x"}, {"o ", "b", ""},
-		{client, `" "x" v h - `, ""}, {client, `" - v h `, ""},
+		{client, `" "x" v h - `, ""}, {client, `" - v h `, ""}, {"o b [", "x", ""}, {start + `u" OK - 1 2 3 4`, " ", ""},
 	} {
 		repeats := (format.MaxParsedBytes - len(c[0]) - len(c[2])) / len(c[1])
 		for _, n := range []int{repeats, repeats + 1} {
@@ -187,12 +187,12 @@ func longLines() (text []byte) {
 
 func parseInGo(t *testing.T, f *format.Format, name string, content []byte) (rows [][]sql.NullString) {
 	t.Helper()
-	r, err := lines.NewReader(bytes.NewReader(content))
+	r, err := lines.NewReader(bytes.NewReader(content), lines.Encoding{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	values := make([]format.Value, len(f.Columns)+1)
+	all := make([]format.Value, len(f.TableColumns()))
 	for {
 		line, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -200,8 +200,7 @@ func parseInGo(t *testing.T, f *format.Format, name string, content []byte) (row
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		unparsed := format.Value{Null: f.Parse(line, values), Text: line}
-		all := slices.Concat(values, []format.Value{unparsed, {Text: []byte(name)}, {Int: lines.Checksum(line)}})
+		f.TableRow(format.Record{Text: line}, []byte(name), lines.Checksum(line), all)
 		row := make([]sql.NullString, len(all))
 		for i, column := range f.TableColumns() {
 			switch v := all[i]; {
@@ -220,7 +219,8 @@ func parseInGo(t *testing.T, f *format.Format, name string, content []byte) (row
 
 func compareParsed(t *testing.T, columns []schema.Column, got, want [][]sql.NullString) {
 	t.Helper()
-	identity := func(row []sql.NullString) string { return row[len(row)-2].String + " " + row[len(row)-1].String }
+	object := slices.Index(schema.NamesOf(columns), schema.SourceObject)
+	identity := func(row []sql.NullString) string { return row[object].String + " " + row[object+1].String }
 	for _, rows := range [][][]sql.NullString{got, want} {
 		slices.SortFunc(rows, func(a, b []sql.NullString) int { return strings.Compare(identity(a), identity(b)) })
 	}

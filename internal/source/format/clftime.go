@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"slices"
 	"time"
 )
@@ -16,16 +17,18 @@ const (
 
 var months = []string{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"}
 
-// cutBracketedTime reads a time in square brackets that a space follows.
+// bracketedPattern is what may stand for a time between square brackets.
+const bracketedPattern = `[^\[\] -][^\[\]]*`
+
+// cutBracketedTime reads bracketedPattern in square brackets that a space follows.
 func cutBracketedTime(s []byte, v *Value) (rest []byte, ok bool) {
-	const closing = 1 + clfTimeBytes
 	s = skipSpaces(s)
-	if len(s) < closing+2 || s[0] != '[' || s[closing] != ']' || s[closing+1] != ' ' {
+	end := bytes.IndexByte(s, ']')
+	if end < 2 || s[0] != '[' || s[1] == ' ' || s[1] == '-' || !startsWith(s[end+1:], ' ') {
 		return nil, false
 	}
-	t, ok := parseCLFTime(s[1:closing])
-	*v = Value{Int: t.UnixMilli()}
-	return s[closing+1:], ok
+	v.setNumber(CommonLog.millis(trimEndSpaces(s[1:end])))
+	return s[end+1:], !v.Misfit || bytes.IndexByte(s[1:end], '[') < 0
 }
 
 func findCLFTime(line []byte) (time.Time, bool) {

@@ -33,6 +33,7 @@ To see the columns of one of your tables, run:
 Below are those of each AWS format, in order. The [columns of every table](formats.md) follow them.
 A column is a string unless it is marked otherwise, and "JSON" is a string of JSON text.
 A record that lacks a required field is kept unparsed.
+A timestamp marked "+ nanos" has its [digits past the millisecond](formats.md#times) in a further column.
 
 `
 
@@ -73,6 +74,8 @@ func presetNotes(f *format.Format) (notes string) {
 func fieldNotes(f *format.Format, field format.Field) string {
 	var notes []string
 	switch {
+	case field.HasNanos():
+		notes = append(notes, "timestamp + nanos")
 	case field.Type != schema.String:
 		notes = append(notes, string(field.Type))
 	case field.Part == format.Verbatim && f.JSON != nil:

@@ -34,6 +34,7 @@ const (
 	Written Clock = iota // ISO 8601, in UTC if it has no zone, or the Common Log Format.
 	Seconds              // Since 1970.
 	Millis
+	CommonLog // Only the Common Log Format.
 )
 
 // What a value must match, whole, to be of a type. They are narrower than either engine's own conversions, so that both agree.
@@ -98,21 +99,30 @@ func (f *Format) convert(row []Value) (whole, fits bool) {
 		}
 		switch {
 		case null || f.Dash && string(text) == "-":
-			v.set(nil)
+			*v = Value{Null: true}
 			if field.Required {
 				return false, false
 			}
 		case kind == textKind:
 			v.Text, v.Int = text, 0
 		default:
-			n, ok := kind.number(text, field.Clock)
-			if !ok {
-				n, fits = 0, false
+			v.setNumber(kind.number(text, field.Clock))
+			if v.Misfit {
+				fits = false
+			} else if kind == timeKind {
+				v.Nanos = field.Clock.nanos(text)
 			}
-			v.Null, v.Text, v.Int = !ok, nil, n
 		}
 	}
 	return true, fits
+}
+
+// setNumber stores a converted value, or NULL for one that did not fit.
+func (v *Value) setNumber(n int64, fits bool) {
+	if !fits {
+		n = 0
+	}
+	v.Null, v.Misfit, v.Nanos, v.Text, v.Int = !fits, !fits, 0, nil, n
 }
 
 // of cuts a Host or a later part out of a field.
@@ -247,7 +257,7 @@ func (c Clock) millis(text []byte) (int64, bool) {
 	case len(text) == clfTimeBytes && text[2] == '/':
 		t, ok := parseCLFTime(text)
 		return t.UnixMilli(), ok
-	case !isUsualTime(text) && !isISOTime().Match(text):
+	case c == CommonLog || !isUsualTime(text) && !isISOTime().Match(text):
 		return 0, false
 	}
 	days, ok := daysOf(text)
@@ -271,6 +281,26 @@ func (c Clock) millis(text []byte) (int64, bool) {
 		minutes += offset
 	}
 	return days*secondsPerDay*1000 + minutes*60_000 + millis, ok
+}
+
+// nanos returns what millis has cut off a time that it could read.
+func (c Clock) nanos(text []byte) (n int32) {
+	point := len("2000-01-01T00:00:00")
+	if c == Seconds {
+		point = countDigits(text)
+	}
+	if point >= len(text) || text[point] != '.' && text[point] != ',' {
+		return 0
+	}
+	digits := text[point+1:]
+	digits = digits[:countDigits(digits)]
+	for i := 3; i < 9; i++ {
+		n *= 10
+		if i < len(digits) {
+			n += int32(digits[i] - '0')
+		}
+	}
+	return n
 }
 
 // thousandths reads the digits after a decimal point, and cuts off the rest.

@@ -3,10 +3,12 @@
 package format
 
 import (
+	"encoding/base64"
 	"slices"
 	"time"
 
 	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/lines"
 )
 
 // The longest records that can parse. They are far above any real one, and bound the
@@ -18,8 +20,10 @@ const (
 
 // Value is one column's value in one row.
 type Value struct {
-	Null bool
-	Text []byte // A String. It may point into the record.
+	Null   bool
+	Misfit bool   // It is NULL because the record's text for it does not fit its type.
+	Nanos  int32  // Of a Timestamp, past its millisecond.
+	Text   []byte // A String. It may point into the record.
 	// Int is an Int or a BigInt, a Timestamp in Unix milliseconds, a Date in Unix days, a Boolean as 0 or 1, or a Double's bits.
 	Int int64
 }
@@ -42,6 +46,11 @@ func (f Field) Source() string {
 	return f.From
 }
 
+// HasNanos reports whether the field is a time that can be finer than a millisecond. A further column then has the rest.
+func (f Field) HasNanos() bool {
+	return f.Type == schema.Timestamp && (f.Clock == Written || f.Clock == Seconds)
+}
+
 // Format is a kind of log. One of Grammar, Delimited and JSON is set; for Parquet it is JSON.
 // It is shared, and must not be changed.
 type Format struct {
@@ -54,13 +63,15 @@ type Format struct {
 	Delimited *Delimited
 	JSON      *JSON
 	Parquet   bool // Its objects are Parquet files, whose rows are read as JSON records.
+	Encoding  lines.Encoding
 
 	// parse fills a row with the values of a record that has the format's shape. It may leave them as text.
 	parse func(record Record, row []Value) bool
-	typed bool // parse has converted them.
+	typed bool // parse has converted them, and marked the misfits.
 
 	keys  *jsonKeys
 	kinds []kind // Of each field.
+	fine  []int  // The fields that HasNanos.
 }
 
 var presets = []*Format{s3access, alb, nlb, elb, cloudfront, vpcflow, cloudtrail, waf}
@@ -70,6 +81,9 @@ func define(f Format) *Format {
 	f.kinds = make([]kind, len(f.Fields))
 	for i, field := range f.Fields {
 		f.Columns, f.kinds[i] = append(f.Columns, field.Column), kindOf(field.Type)
+		if field.HasNanos() {
+			f.fine = append(f.fine, i)
+		}
 	}
 	switch {
 	case f.Delimited != nil:
@@ -102,7 +116,31 @@ func Names() (names []string) {
 
 // TableColumns returns the columns of the table's files, which leave out the partition column Day.
 func (f *Format) TableColumns() []schema.Column {
-	return slices.Concat(f.Columns, schema.OwnColumns())
+	columns := slices.Concat(f.Columns, schema.OwnColumns())
+	for _, i := range f.fine {
+		columns = append(columns, schema.Column{Name: f.Fields[i].Name + schema.NanosSuffix, Type: schema.Int})
+	}
+	return append(columns, schema.Column{Name: schema.RecordBytes, Type: schema.String})
+}
+
+// TableRow fills row, which starts with a value for each of TableColumns, and reports whether the record parses.
+func (f *Format) TableRow(record Record, object []byte, checksum int64, row []Value) bool {
+	values, own := row[:len(f.Columns)+1], row[len(f.Columns)+1:]
+	parsed := f.ParseRecord(record, values)
+	own[0] = Value{Null: true}
+	if !parsed {
+		own[0] = Value{Text: record.Content()}
+	}
+	own[1], own[2] = Value{Text: object}, Value{Int: checksum}
+	remainders := own[3:]
+	for n, i := range f.fine {
+		remainders[n] = Value{Null: values[i].Nanos == 0, Int: int64(values[i].Nanos)}
+	}
+	remainders[len(f.fine)] = Value{Null: true}
+	if record.Original != nil {
+		remainders[len(f.fine)] = Value{Text: base64.StdEncoding.AppendEncode(nil, record.Original)}
+	}
+	return parsed
 }
 
 // MaxParsed returns the length of the longest record that can parse.
@@ -117,14 +155,14 @@ func (f *Format) MaxParsed() int {
 func (f *Format) Parse(line []byte, row []Value) bool { return f.ParseRecord(Record{Text: line}, row) }
 
 // ParseRecord fills row, which has a value for each of f.Columns and a last one for ExtraFields, and reports
-// whether the record parses. If it does not, every value is NULL, since fields may have shifted. JSON's
-// cannot shift, so there only the values that do not fit their types are NULL. It is safe for concurrent use.
+// whether the record parses. If it has the format's shape, only the values that do not fit their types
+// are NULL. Otherwise all are, since fields may have shifted. It is safe for concurrent use.
 func (f *Format) ParseRecord(record Record, row []Value) bool {
-	if len(record.Text) <= f.MaxParsed() && f.parse(record, row) {
+	if len(record.Content()) <= f.MaxParsed() && f.parse(record, row) {
 		if f.typed {
-			return true
+			return !hasMisfit(row)
 		}
-		if whole, fits := f.convert(row); whole && (fits || f.JSON != nil) {
+		if whole, fits := f.convert(row); whole {
 			return fits
 		}
 	}
@@ -134,9 +172,20 @@ func (f *Format) ParseRecord(record Record, row []Value) bool {
 	return false
 }
 
+func hasMisfit(row []Value) bool {
+	for i := range row {
+		if row[i].Misfit {
+			return true
+		}
+	}
+	return false
+}
+
 // FindTime returns the record's first time in UTC: that of a column, or else any in its text.
+// It gives an undated object its day, so the answer for a record must never change.
 func (f *Format) FindTime(record Record) (time.Time, bool) {
 	row := make([]Value, len(f.Columns)+1)
+	record.Exact = nil
 	if f.ParseRecord(record, row) {
 		for i, column := range f.Columns {
 			switch {
@@ -148,7 +197,8 @@ func (f *Format) FindTime(record Record) (time.Time, bool) {
 			}
 		}
 	}
-	if t, ok := findCLFTime(record.Text); ok || f.Grammar.Checks {
+	onlyCommonLog := slices.ContainsFunc(f.Fields, func(field Field) bool { return field.Clock == CommonLog })
+	if t, ok := findCLFTime(record.Text); ok || onlyCommonLog {
 		return t, ok
 	}
 	return findISOTime(record.Text)

@@ -143,7 +143,7 @@ func FuzzWrappedRecordsAgreeWithEncodingJSON(f *testing.F) {
 	})
 }
 
-// rowsOf fails the test if a delimited record that does not parse keeps a value.
+// rowsOf fails the test if a record of the wrong shape keeps a value.
 func FuzzPresetsSurviveAnyObject(f *testing.F) {
 	for _, seed := range []string{
 		`2015-11-07T18:45:33.5+01 elb 192.0.2.1:1 - 0.1 -1 1e3 200 - 0 1 "GET / HTTP/1.1" "a \" b" - - more`,

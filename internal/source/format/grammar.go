@@ -9,8 +9,8 @@ import (
 
 // Grammar defines how a pattern splits a line into columns.
 //
-// A line parses if Pattern matches, the last required column is not empty, and every value fits its
-// type. A column is NULL if it is "-", or if it is empty and not required. ExtraFields is NULL if empty.
+// A line has the format's shape if Pattern matches and the last required column is not empty. A column
+// is NULL if it is "-", if it is empty and not required, or if it does not fit its type. ExtraFields is NULL if empty.
 type Grammar struct {
 	// Pattern is anchored at the start, and is for Trino. A preset's reads alike in Go.
 	Pattern string
@@ -18,8 +18,6 @@ type Grammar struct {
 	Groups [][]int
 	// Required is how many columns, from the first, every line has.
 	Required int
-	// Checks means that Pattern admits only numbers and Common Log Format times where the columns are such.
-	Checks bool
 }
 
 var groupName = regexp.MustCompile(`\?P<\w+>`)
@@ -40,6 +38,5 @@ func newGrammar(columns []schema.Column, required int, named string) Grammar {
 		Pattern:  groupName.ReplaceAllString(named, ""),
 		Groups:   groups,
 		Required: required,
-		Checks:   true,
 	}
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/daybook/daybook/internal/source/loggen"
 )
 
-var s3Regexp = regexp.MustCompile(s3access.Grammar.Pattern)
+var (
+	s3Regexp  = regexp.MustCompile(s3access.Grammar.Pattern)
+	isCLFTime = regexp.MustCompile(`^` + format.CLFTimePattern + `$`)
+)
 
 // parseByGrammar follows the documentation of format.Grammar, with the standard library's parsers.
 func parseByGrammar(line string) (record, bool) {
@@ -23,7 +26,7 @@ func parseByGrammar(line string) (record, bool) {
 	if match == nil || len(line) > format.MaxParsedBytes {
 		return nil, false
 	}
-	got := record{}
+	got, fits := record{}, true
 	for i, groups := range grammar.Groups {
 		column := s3access.TableColumns()[i]
 		var text string
@@ -36,18 +39,21 @@ func parseByGrammar(line string) (record, bool) {
 		if text == "" && i >= grammar.Required || text == "-" && column.Name != schema.ExtraFields {
 			continue
 		}
-		value, err := convert(text, column.Type)
-		if err != nil {
-			return nil, false
+		if value, err := convert(text, column.Type); err == nil {
+			got[column.Name] = value
+		} else {
+			fits = false
 		}
-		got[column.Name] = value
 	}
-	return got, true
+	return got, fits
 }
 
 func convert(text string, to schema.Type) (string, error) {
 	switch to {
 	case schema.Timestamp:
+		if text = strings.TrimRight(text, " "); !isCLFTime.MatchString(text) {
+			return "", strconv.ErrSyntax
+		}
 		t, err := time.Parse("02/Jan/2006:15:04:05 -0700", text)
 		return t.UTC().Format(time.RFC3339), err
 	case schema.Int, schema.BigInt:
@@ -82,6 +88,14 @@ func TestParseAgreesWithTheGrammar(t *testing.T) {
 				some += words[random.IntN(len(words))/(1+random.IntN(3))] + " "
 			}
 			return strings.Replace(fullLine, []string{"alice ", "alice ID REST.GET.OBJECT a/b "}[random.IntN(2)], some, 1)
+		},
+		"odd times and counters": func() string {
+			line := fullLine
+			for range random.IntN(3) {
+				at := random.IntN(strings.Index(line, "v1"))
+				line = line[:at] + []string{"x", "+", "-", " ", `"`, "[", "]", ""}[random.IntN(8)] + line[at+random.IntN(2):]
+			}
+			return line
 		},
 		"heaps of quotes and dashes": func() string {
 			line := afterKey + []string{`"`, `- 1 - 2 3 4 5 `, `"u" 1 - 2 3 4 5 "`}[random.IntN(3)]

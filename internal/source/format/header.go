@@ -111,11 +111,11 @@ func (f *Format) readHeader(from *lookahead) (h *Header, read int, err error) {
 }
 
 // usualWidth returns the number of fields that most rows of a sample have, or 0. In a tie the header's wins, and then the least.
-func (d *Delimited) usualWidth(sample [][]byte, h *Header) (width int) {
+func (d *Delimited) usualWidth(sample []lines.Line, h *Header) (width int) {
 	votes := map[int]int{}
 	var record []byte
 	for _, line := range sample {
-		record = append(record, line[:min(len(line), MaxParsedBytes)]...)
+		record = append(record, line.Text[:min(len(line.Text), MaxParsedBytes)]...)
 		fields, ok, open := d.split(record, h.Separator, nil)
 		if ok && !lines.IsBlank(record) {
 			votes[len(fields)]++
@@ -151,7 +151,7 @@ func (f *Format) optionalHeader(from *lookahead) (*Header, int, error) {
 			h.Skipped, h.Lines = []string{string(line)}, comments+1
 			return h, h.Lines, nil
 		case !d.isComment(line):
-			from.unread(line)
+			from.unread()
 			return d.usual, comments, nil
 		}
 	}
@@ -245,7 +245,7 @@ func (f *Format) delimitedRecords(reader *lines.Reader, each func(Record) error)
 		isHeader = lazy(pattern)
 	}
 	skipped = int64(read - h.Lines)
-	err = eachLine(from.next, func(line []byte) (err error) {
+	err = eachLine(from.next, func(line []byte) error {
 		switch {
 		case slices.ContainsFunc(h.Skipped, func(skipped string) bool { return skipped == string(line) }):
 			skipped++
@@ -257,11 +257,13 @@ func (f *Format) delimitedRecords(reader *lines.Reader, each func(Record) error)
 			skipped++
 			return nil
 		case d.Quote.Spans() && bytes.IndexByte(line, '"') >= 0:
-			if line, err = f.finishRecord(from, line, h); err != nil {
+			record, err := f.finishRecord(from, h)
+			if err != nil {
 				return err
 			}
+			return each(record)
 		}
-		return each(Record{Text: line, Header: h})
+		return each(Record{Text: line, Original: from.line.Original(), Header: h})
 	})
 	return skipped, err
 }

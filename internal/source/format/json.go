@@ -167,7 +167,7 @@ func (f *Format) parseJSON(record Record, row []Value) bool {
 	if record.isScanned() {
 		return f.fillFrom(record.scanned, row)
 	}
-	text := skipJSONSpace(record.Text)
+	text := skipJSONSpace(record.Content())
 	for len(text) > 0 && isJSONSpace(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}

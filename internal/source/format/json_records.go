@@ -20,9 +20,10 @@ func (j *JSON) records(reader *lines.Reader, each func(Record) error) error {
 	var objects []scanned
 	return eachLine(reader.Next, func(line []byte) (err error) {
 		var several bool
+		written := reader.Line()
 		objects, several = j.split(s, line, objects[:0])
 		if !several && j.opensDocument(line) {
-			if line, err = joinDocument(reader, line); err != nil {
+			if line, written, err = joinDocument(reader); err != nil {
 				return err
 			}
 			objects, several = j.split(s, line, objects[:0])
@@ -32,19 +33,39 @@ func (j *JSON) records(reader *lines.Reader, each func(Record) error) error {
 			}
 		}
 		if !several {
-			record := Record{Text: line}
+			record := Record{Text: line, Original: written.Original()}
 			if len(objects) == 1 {
 				record.scanned = objects[0].ifScanned()
 			}
 			return each(record)
 		}
+		originals := j.originals(written)
 		for i := range objects {
-			if err := each(Record{Text: objects[i].text, scanned: objects[i].ifScanned()}); err != nil {
+			record := Record{Text: objects[i].text, scanned: objects[i].ifScanned()}
+			if originals != nil {
+				record.Original = originals[i]
+			}
+			if err := each(record); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// originals returns Record.Original for each of the records in a line or a document, or nil if all its bytes are valid.
+func (j *JSON) originals(written *lines.Line) [][]byte {
+	if written.Original() == nil {
+		return nil
+	}
+	s := scanners.Get().(*scanner)
+	defer s.release()
+	objects, _ := j.split(s, written.Text, nil)
+	texts := make([][]byte, len(objects))
+	for i, object := range objects {
+		texts[i] = object.text
+	}
+	return written.Originals(texts)
 }
 
 // cutTokens removes tokens, and the space before each, from the start of the text.
@@ -117,18 +138,18 @@ func (j *JSON) opensDocument(line []byte) bool {
 	return wrapped || listed && bytes.HasSuffix(bytes.TrimRight(line, " \t"), []byte(",")) || len(bytes.Trim(line, "[{ \t")) == 0
 }
 
-// joinDocument reads on until the brackets close, and returns the document without its white space.
-func joinDocument(reader *lines.Reader, line []byte) ([]byte, error) {
-	var document []byte
+// joinDocument reads on until the brackets close, and returns the document without its white space, and as it is written.
+func joinDocument(reader *lines.Reader) ([]byte, *lines.Line, error) {
+	line := reader.Line().Text
+	reader.Reserve(len(line))
+	document := reader.Line().Clone()
 	for depth := 0; ; {
-		reader.Reserve(len(document) + len(line))
-		document = append(append(document, line...), '\n')
 		for i := 0; i < len(line); i++ {
 			switch line[i] {
 			case '"':
 				length := stringEnd(line[i:])
 				if length < 0 { // Trying again from each later quote would take quadratic time.
-					return nil, fault.New(fault.Failed, "a line ends in the middle of a JSON string: "+
+					return nil, nil, fault.New(fault.Failed, "a line ends in the middle of a JSON string: "+
 						"replace it with an intact copy")
 				}
 				i += length - 1
@@ -138,28 +159,30 @@ func joinDocument(reader *lines.Reader, line []byte) ([]byte, error) {
 				depth--
 			}
 			if depth > MaxJSONDepth+2 { // With the wrapper and its array.
-				return nil, fault.New(fault.Failed, "its JSON nests more than %d deep: check that it is a log", MaxJSONDepth)
+				return nil, nil, fault.New(fault.Failed, "its JSON nests more than %d deep: check that it is a log", MaxJSONDepth)
 			}
 		}
-		if len(document) > MaxJSONBytes {
-			return nil, fault.New(fault.Failed, "a JSON document is longer than the limit of %d MiB: write one record per line",
+		if len(document.Text) >= MaxJSONBytes {
+			return nil, nil, fault.New(fault.Failed, "a JSON document is longer than the limit of %d MiB: write one record per line",
 				MaxJSONBytes>>20)
 		}
 		if depth <= 0 {
 			break
 		}
 		var err error
-		line, err = reader.Next()
+		line, err = reader.NextRaw()
 		if lines.IsEnd(err) {
-			return nil, fault.New(fault.Failed, "it ends in the middle of a JSON document: replace it with an intact copy")
+			return nil, nil, fault.New(fault.Failed, "it ends in the middle of a JSON document: replace it with an intact copy")
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		reader.Reserve(len(document.Text) + len(line))
+		document.Append(reader.Line())
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, document); err != nil {
-		return nil, fault.New(fault.Failed, "a JSON document is malformed (%s): correct it, or replace it with an intact copy",
+	if err := json.Compact(&compact, document.Text); err != nil {
+		return nil, nil, fault.New(fault.Failed, "a JSON document is malformed (%s): correct it, or replace it with an intact copy",
 			err.Error())
 	}
-	return compact.Bytes(), nil
+	return compact.Bytes(), &document, nil
 }

@@ -1,25 +1,24 @@
 package format
 
 import (
-	"bytes"
-
 	"github.com/daybook/daybook/internal/source/lines"
 )
 
 // lookahead reads lines, some of which may have been looked at already.
 type lookahead struct {
 	reader  *lines.Reader
-	pending [][]byte
+	pending []lines.Line
+	line    *lines.Line // The one that was last given.
 }
 
 // nextRaw is lines.Reader.NextRaw.
 func (l *lookahead) nextRaw() ([]byte, error) {
 	if len(l.pending) == 0 {
+		l.line = l.reader.Line()
 		return l.reader.NextRaw()
 	}
-	line := l.pending[0]
-	l.pending = l.pending[1:]
-	return line, nil
+	l.line, l.pending = &l.pending[0], l.pending[1:]
+	return l.line.Text, nil
 }
 
 // next is lines.Reader.Next.
@@ -32,10 +31,10 @@ func (l *lookahead) next() ([]byte, error) {
 }
 
 // unread keeps the line that the reader has just given, to give it again.
-func (l *lookahead) unread(line []byte) { l.pending = append(l.pending, bytes.Clone(line)) }
+func (l *lookahead) unread() { l.pending = append(l.pending, l.reader.Line().Clone()) }
 
 // peek returns the coming lines, blank ones included: n of them, or fewer if they are long.
-func (l *lookahead) peek(n int) ([][]byte, error) {
+func (l *lookahead) peek(n int) ([]lines.Line, error) {
 	for size := 0; len(l.pending) < n && size < MaxParsedBytes; {
 		line, err := l.reader.NextRaw()
 		if lines.IsEnd(err) {
@@ -44,7 +43,7 @@ func (l *lookahead) peek(n int) ([][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.unread(line)
+		l.unread()
 		size += len(line)
 	}
 	return l.pending, nil

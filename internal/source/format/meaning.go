@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ type Meaning struct {
 	Separator string                   `json:"separator,omitempty"`
 	Quote     Quote                    `json:"quote,omitempty"`
 	NoHeader  bool                     `json:"no_header,omitempty"`
+	Encoding  string                   `json:"encoding,omitempty"`
 	Columns   map[string]ColumnMeaning `json:"columns,omitempty"` // Those of the config.
 }
 
@@ -27,7 +29,7 @@ type ColumnMeaning struct {
 
 // Meaning returns what the spec that made the format says. It has no columns for a preset as it comes.
 func (f *Format) Meaning(spec Spec) Meaning {
-	m := Meaning{Pattern: spec.Pattern, NoHeader: spec.NoHeader, Columns: map[string]ColumnMeaning{}}
+	m := Meaning{Pattern: spec.Pattern, NoHeader: spec.NoHeader, Encoding: f.Encoding.Name(), Columns: map[string]ColumnMeaning{}}
 	d, fields := f.Delimited, f.Fields
 	if preset, ok := Lookup(f.Name); ok {
 		fields = fields[len(preset.Fields):]
@@ -77,6 +79,7 @@ func (m Meaning) Changes(next Meaning) (changes []string) {
 		return strconv.Quote(text)
 	}
 	compare("pattern", shown(m.Pattern), shown(next.Pattern))
+	compare("encoding", cmp.Or(m.Encoding, "utf-8"), cmp.Or(next.Encoding, "utf-8"))
 	compare("header", fmt.Sprint(!m.NoHeader), fmt.Sprint(!next.NoHeader))
 	compare("separator", shown(m.Separator), shown(next.Separator))
 	compare("quote", shown(string(m.Quote)), shown(string(next.Quote)))

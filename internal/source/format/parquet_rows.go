@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -28,7 +29,7 @@ func parquetRecords(r io.Reader, each func(Record) error) error {
 				if err := decoding(func() error { return rows.next(fields) }); err != nil {
 					return err
 				}
-				if err := each(Record{Text: rows.text, Header: header}); err != nil {
+				if err := each(rows.record(header)); err != nil {
 					return err
 				}
 			}
@@ -46,6 +47,40 @@ type parquetRows struct {
 	left   int64
 	text   []byte
 	err    error
+
+	// What text has rounded or repaired, in order, and the row with those values as they are.
+	patches                    []parquetPatch
+	patchText, exact, original []byte
+}
+
+// A parquetPatch is the exact spelling of the value at text[start:end].
+type parquetPatch struct {
+	start, end int
+	exact      []byte
+	invalid    bool // It is a string that is not UTF-8.
+}
+
+func (r *parquetRows) record(header *Header) Record {
+	record := Record{Text: r.text, Header: header}
+	if slices.ContainsFunc(r.patches, func(p parquetPatch) bool { return !p.invalid }) {
+		r.exact = r.appendPatched(r.exact[:0], false)
+		record.Exact = r.exact
+	}
+	if slices.ContainsFunc(r.patches, func(p parquetPatch) bool { return p.invalid }) {
+		r.original = r.appendPatched(r.original[:0], true)
+		record.Original = r.original
+	}
+	return record
+}
+
+func (r *parquetRows) appendPatched(text []byte, withInvalid bool) []byte {
+	at := 0
+	for _, p := range r.patches {
+		if withInvalid || !p.invalid {
+			text, at = append(append(text, r.text[at:p.start]...), p.exact...), p.end
+		}
+	}
+	return append(text, r.text[at:]...)
 }
 
 // parquetLeaf is a place in one leaf column.
@@ -53,7 +88,8 @@ type parquetLeaf struct {
 	defined, repeated [parquetBatch]int16
 	at, count         int
 	read              func() (int64, error)
-	appendNext        func(text []byte, field *ParquetField) []byte
+	// appendNext also appends the value to exact, if text has it only rounded or repaired.
+	appendNext func(text, exact []byte, field *ParquetField) (_, _ []byte)
 }
 
 func (r *parquetRows) open(group *file.RowGroupReader, fields []ParquetField) error {
@@ -74,25 +110,28 @@ func (r *parquetRows) open(group *file.RowGroupReader, fields []ParquetField) er
 func leafOf(column file.ColumnChunkReader) *parquetLeaf {
 	switch c := column.(type) {
 	case *file.BooleanColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetBoolean)
+		return newLeaf(c, c.ReadBatch, appendParquetBoolean, nil)
 	case *file.Int32ColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetInteger[int32])
+		return newLeaf(c, c.ReadBatch, appendParquetInteger[int32], nil)
 	case *file.Int64ColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetInteger[int64])
+		return newLeaf(c, c.ReadBatch, appendParquetInteger[int64], appendExactTime)
 	case *file.Int96ColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetInt96)
+		return newLeaf(c, c.ReadBatch, appendParquetInt96, appendExactInt96)
 	case *file.Float32ColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetFloat[float32])
+		return newLeaf(c, c.ReadBatch, appendParquetFloat[float32], nil)
 	case *file.Float64ColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetFloat[float64])
+		return newLeaf(c, c.ReadBatch, appendParquetFloat[float64], nil)
 	case *file.ByteArrayColumnChunkReader:
-		return newLeaf(c, c.ReadBatch, appendParquetBytes[parquet.ByteArray])
+		return newLeaf(c, c.ReadBatch, appendParquetBytes[parquet.ByteArray], appendExactString)
 	default:
-		return newLeaf(c, c.(*file.FixedLenByteArrayColumnChunkReader).ReadBatch, appendParquetBytes[parquet.FixedLenByteArray])
+		return newLeaf(c, c.(*file.FixedLenByteArrayColumnChunkReader).ReadBatch, appendParquetBytes[parquet.FixedLenByteArray], nil)
 	}
 }
 
-func newLeaf[T any](column file.ColumnChunkReader, read func(int64, []T, []int16, []int16) (int64, int, error), write func([]byte, *ParquetField, T) []byte) *parquetLeaf {
+func newLeaf[T any](
+	column file.ColumnChunkReader, read func(int64, []T, []int16, []int16) (int64, int, error),
+	write, writeExact func([]byte, *ParquetField, T) []byte,
+) *parquetLeaf {
 	leaf, batch := &parquetLeaf{}, make([]T, parquetBatch)
 	var values []T
 	leaf.read = func() (int64, error) {
@@ -100,10 +139,13 @@ func newLeaf[T any](column file.ColumnChunkReader, read func(int64, []T, []int16
 		values = batch[:n]
 		return levels, errors.Join(err, column.Err())
 	}
-	leaf.appendNext = func(text []byte, field *ParquetField) []byte {
+	leaf.appendNext = func(text, exact []byte, field *ParquetField) (_, _ []byte) {
 		value := values[0]
 		values = values[1:]
-		return write(text, field, value)
+		if writeExact != nil {
+			exact = writeExact(exact, field, value)
+		}
+		return write(text, field, value), exact
 	}
 	return leaf
 }
@@ -137,6 +179,7 @@ func (r *parquetRows) finish() error {
 
 func (r *parquetRows) next(fields []ParquetField) error {
 	r.text, r.left = r.text[:0], r.left-1
+	r.patches, r.patchText = r.patches[:0], r.patchText[:0]
 	r.object(fields)
 	return r.err
 }
@@ -179,8 +222,11 @@ func (r *parquetRows) value(field *ParquetField) {
 	case ParquetMap:
 		r.items(field, "{}")
 	default:
-		leaf := r.leaves[field.first]
-		r.text = leaf.appendNext(r.text, field)
+		leaf, start, patched := r.leaves[field.first], len(r.text), len(r.patchText)
+		r.text, r.patchText = leaf.appendNext(r.text, r.patchText, field)
+		if exact := r.patchText[patched:]; len(exact) > 0 {
+			r.patches = append(r.patches, parquetPatch{start, len(r.text), exact, field.Kind == ParquetString})
+		}
 		leaf.at++
 	}
 }

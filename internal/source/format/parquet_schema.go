@@ -61,6 +61,11 @@ var kindTypes = map[ParquetKind]schema.Type{
 	ParquetArray: schema.Array, ParquetMap: schema.Map, ParquetStruct: schema.Struct,
 }
 
+// HasFineTimes reports whether the field, or a part of it, is a time that can be finer than a millisecond.
+func (p ParquetField) HasFineTimes() bool {
+	return p.Kind == ParquetTimestamp && p.ticksPerMil != 1 || slices.ContainsFunc(p.Fields, ParquetField.HasFineTimes)
+}
+
 // Type returns the field's type in a Glue table over the file.
 func (p ParquetField) Type() schema.Type {
 	if p.Kind == ParquetDecimal {

@@ -21,6 +21,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/stretchr/testify/require"
 
 	"github.com/daybook/daybook/internal/schema"
 )
@@ -171,6 +172,28 @@ func TestParquetRecordsAndColumns(t *testing.T) {
 	if row := make([]Value, len(columns)+1); !f.Parse([]byte(got[0]), row) || string(row[0].Text) != "a\"\n" || row[4].Int != 1704067200002 || !row[5].Null {
 		t.Errorf("got %v", row)
 	}
+}
+
+func TestParquetValuesAreExactThoughItsRecordIsNot(t *testing.T) {
+	nanos := &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: "UTC"}
+	content := parquetOf(t, []arrow.Field{nullableField("s", arrow.BinaryTypes.String), nullableField("at", nanos), nullableField("old", nanos)},
+		`[{"s":"caf~~","at":"2024-01-01T23:59:59.999999001Z","old":"1969-12-31T23:59:59.9999Z"},{"s":"b","at":"2024-01-01T00:00:00.001Z"}]`)
+	f, err := New(Spec{Name: "parquet", Columns: []ColumnSpec{{Name: "at", Type: "timestamp"}, {Name: "s", Type: "int"}}})
+	require.NoError(t, err)
+	var got [][]any
+	require.NoError(t, f.Records(bytes.NewReader(bytes.ReplaceAll(content, []byte("caf~~"), []byte("caf\xe9\xe9"))), func(r Record) error {
+		row := make([]Value, len(f.TableColumns()))
+		f.TableRow(r, nil, 0, row)
+		found, _ := f.FindTime(Record{Text: []byte(`{"at":"2024-01-02T00:00:00Z"}`), Exact: r.Exact})
+		require.Equal(t, 2, found.Day(), "an undated object keeps its day")
+		got = append(got, []any{string(r.Text), string(r.Original), row[0].Int, row[6].Int, string(row[2].Text), string(row[3].Text)})
+		return nil
+	}))
+	const exact, plain = `","at":"2024-01-01T23:59:59.999999001Z","old":"1969-12-31T23:59:59.9999Z"}`, `{"s":"b","at":"2024-01-01T00:00:00.001Z"}`
+	require.Equal(t, [][]any{{
+		`{"s":"caf` + "\uFFFD" + `","at":"2024-01-02T00:00:00.000Z","old":"1970-01-01T00:00:00.000Z"}`, `{"s":"caf` + "\xe9\xe9" + exact,
+		int64(1704153599999), int64(999001), `{"old":"1969-12-31T23:59:59.9999Z"}`, `{"s":"caf` + "\uFFFD" + exact,
+	}, {plain, "", int64(1704067200001), int64(0), "", plain}}, got)
 }
 
 func TestParquetLargerThanMemory(t *testing.T) {

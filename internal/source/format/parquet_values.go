@@ -35,6 +35,18 @@ func appendParquetString(text, value []byte) []byte {
 	if !utf8.Valid(value) { // Decoders differ in how many replacements a run of bad bytes gets.
 		value = replacementRun().ReplaceAll(bytes.ToValidUTF8(value, []byte("\uFFFD")), []byte("\uFFFD"))
 	}
+	return appendQuoted(text, value)
+}
+
+// appendExactString appends nothing for a value that appendParquetBytes writes as it is.
+func appendExactString(text []byte, field *ParquetField, value parquet.ByteArray) []byte {
+	if field.Kind != ParquetString || utf8.Valid(value) {
+		return text
+	}
+	return appendQuoted(text, value)
+}
+
+func appendQuoted(text, value []byte) []byte {
 	text = append(text, '"')
 	for _, c := range value {
 		switch {
@@ -98,8 +110,34 @@ func appendParquetInteger[T int32 | int64](text []byte, field *ParquetField, val
 }
 
 func appendParquetInt96(text []byte, _ *ParquetField, value parquet.Int96) []byte {
-	nanos, day := int64(binary.LittleEndian.Uint64(value[:8])), int64(int32(binary.LittleEndian.Uint32(value[8:])))
-	return appendMillis(text, (day-julianDayOf1970)*secondsPerDay*1000+nearest(nanos, 1e6))
+	midnight, nanos := splitInt96(value)
+	return appendMillis(text, midnight+nearest(nanos, 1e6))
+}
+
+// splitInt96 returns the start of the day in Unix milliseconds, and the nanoseconds since.
+func splitInt96(value parquet.Int96) (midnight, nanos int64) {
+	day := int64(int32(binary.LittleEndian.Uint32(value[8:])))
+	return (day - julianDayOf1970) * secondsPerDay * 1000, int64(binary.LittleEndian.Uint64(value[:8]))
+}
+
+func appendExactInt96(text []byte, _ *ParquetField, value parquet.Int96) []byte {
+	midnight, nanos := splitInt96(value)
+	return appendFineTime(text, midnight+nanos/1e6, nanos%1e6)
+}
+
+func appendExactTime(text []byte, field *ParquetField, ticks int64) []byte {
+	if field.Kind != ParquetTimestamp {
+		return text
+	}
+	return appendFineTime(text, ticks/field.ticksPerMil, ticks%field.ticksPerMil*(1e6/field.ticksPerMil))
+}
+
+// appendFineTime appends nothing for a whole millisecond.
+func appendFineTime(text []byte, millis, nanos int64) []byte {
+	if nanos == 0 {
+		return text
+	}
+	return time.UnixMilli(millis).Add(time.Duration(nanos)).UTC().AppendFormat(text, `"`+time.RFC3339Nano+`"`)
 }
 
 // nearest divides and rounds a half up, as Trino does when it reads a finer time.

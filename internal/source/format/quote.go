@@ -41,41 +41,42 @@ func (q Quote) Spans() bool { return q == QuoteAuto || q == QuoteSpans }
 const separateRowsAdvice = "set quote: none if quotes are text, or quote: line if the line was cut off"
 
 // finishRecord adds the lines over which a quoted field goes on. It refuses to join what may be rows of their own.
-func (f *Format) finishRecord(from *lookahead, line []byte, h *Header) ([]byte, error) {
+func (f *Format) finishRecord(from *lookahead, h *Header) (Record, error) {
 	d, scratch := f.Delimited, make([][]byte, 0, 48)
-	_, ok, open := d.split(line, h.Separator, scratch)
+	_, ok, open := d.split(from.line.Text, h.Separator, scratch)
 	if !open {
-		return line, nil
+		return Record{Text: from.line.Text, Original: from.line.Original(), Header: h}, nil
 	}
-	record := bytes.Clone(line)
-	first := record[:len(line)]
+	record := from.line.Clone()
+	first := Record{Text: record.Text, Original: record.Original(), Header: h}
 	for open {
 		more, err := from.nextRaw()
-		if lines.IsEnd(err) && len(bytes.TrimSpace(record[len(first):])) == 0 {
+		if lines.IsEnd(err) && len(bytes.TrimSpace(record.Text[len(first.Text):])) == 0 {
 			return first, nil // The object's last line was cut off, and takes no other with it.
 		}
-		if lines.IsEnd(err) || len(record) > MaxParsedBytes {
-			return nil, fault.New(fault.Failed, "a quote in the line %.60q is not closed within %d KiB: %s",
-				first, MaxParsedBytes>>10, separateRowsAdvice)
+		if lines.IsEnd(err) || len(record.Text) > MaxParsedBytes {
+			return Record{}, fault.New(fault.Failed, "a quote in the line %.60q is not closed within %d KiB: %s",
+				first.Text, MaxParsedBytes>>10, separateRowsAdvice)
 		}
 		if err != nil {
-			return nil, err
+			return Record{}, err
 		}
-		record = append(append(record, '\n'), more...)
+		record.Append(from.line)
 		// The line goes on a field that is open, as if it began with the quote.
 		_, ok, open = d.split(slices.Concat([]byte(`"`), more), h.Separator, scratch)
 	}
 	switch {
 	case !ok:
-		return nil, fault.New(fault.Failed, "a quote in the line %.60q is not closed, "+
+		return Record{}, fault.New(fault.Failed, "a quote in the line %.60q is not closed, "+
 			"since the next one is in the middle of a field: %s",
-			first, separateRowsAdvice)
-	case d.Quote == QuoteAuto && f.mayBeRows(record, h):
-		return nil, fault.New(fault.Failed, "the quote in the line %.60q is ambiguous, "+
+			first.Text, separateRowsAdvice)
+	case d.Quote == QuoteAuto && f.mayBeRows(record.Text, h):
+		return Record{}, fault.New(fault.Failed, "the quote in the line %.60q is ambiguous, "+
 			"since the %d lines up to the next could be one row or several: "+
-			`%s, or quote: '"' if values hold line breaks`, first, 1+bytes.Count(record, []byte("\n")), separateRowsAdvice)
+			`%s, or quote: '"' if values hold line breaks`,
+			first.Text, 1+bytes.Count(record.Text, []byte("\n")), separateRowsAdvice)
 	}
-	return record, nil
+	return Record{Text: record.Text, Original: record.Original(), Header: h}, nil
 }
 
 // mayBeRows reports whether a record of several lines holds a line that would make a row of its own.

@@ -10,13 +10,29 @@ import (
 type Record struct {
 	Text   []byte
 	Header *Header // Of its object, if the format has headers. It is the same for all the object's records.
+	// Original is the record's own bytes if they are not valid in their encoding, and otherwise nil. Text then has U+FFFD for some.
+	Original []byte
+	// Exact is a Parquet row with all the digits of its times, if Text has rounded one, and otherwise nil.
+	Exact []byte
 
 	scanned *scanned // Set if finding the end of a JSON record has also found its members.
 }
 
-// Copy returns the record with the copy of its text that keep makes. It is good until each returns, but its text, and
-// the values that are parsed from it, last as long as the copy.
+// Content returns the text that the values are read from, and that UnparsedLine keeps.
+func (r Record) Content() []byte {
+	if r.Exact != nil {
+		return r.Exact
+	}
+	return r.Text
+}
+
+// Copy returns the record with the copy of its content that keep makes. It is good until each returns, but its content,
+// and the values that are parsed from it, last as long as the copy.
 func (r Record) Copy(keep func([]byte) []byte) Record {
+	if r.Exact != nil {
+		r.Exact = keep(r.Exact)
+		return r
+	}
 	copied := keep(r.Text)
 	if r.isScanned() {
 		r.scanned.text = copied
@@ -43,7 +59,7 @@ func (f *Format) Scan(r io.Reader, each func(Record) error) (skipped int64, _ er
 	if f.Parquet {
 		return 0, parquetRecords(r, each)
 	}
-	reader, err := lines.NewReader(r)
+	reader, err := lines.NewReader(r, f.Encoding)
 	if err != nil {
 		return 0, err
 	}
@@ -54,7 +70,7 @@ func (f *Format) Scan(r io.Reader, each func(Record) error) (skipped int64, _ er
 	case f.HasHeaders():
 		return f.delimitedRecords(reader, each)
 	}
-	return 0, eachLine(reader.Next, func(line []byte) error { return each(Record{Text: line}) })
+	return 0, eachLine(reader.Next, func(line []byte) error { return each(Record{Text: line, Original: reader.Line().Original()}) })
 }
 
 // HasHeaders reports whether the start of an object says how to read the rest.
@@ -65,7 +81,7 @@ func (f *Format) IsCSV() bool { return f.Delimited != nil && f.Delimited.Quote !
 
 // ReadHeader returns the header that Records would give an object's records.
 func (f *Format) ReadHeader(r io.Reader) (*Header, error) {
-	reader, err := lines.NewReader(r)
+	reader, err := lines.NewReader(r, f.Encoding)
 	if err != nil {
 		return nil, err
 	}

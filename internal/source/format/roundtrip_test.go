@@ -32,25 +32,25 @@ func mustFormat(t testing.TB, spec format.Spec) *format.Format {
 }
 
 // rowsOf returns the values that are not NULL in each of an object's records, or nil for one that does not parse.
-// A JSON record that is unparsed yet keeps some values has them, and partly under UnparsedLine.
+// A record with a value that does not fit has the others, and partly under UnparsedLine.
 func rowsOf(t testing.TB, f *format.Format, object string) (rows []record, err error) {
 	t.Helper()
 	columns := f.TableColumns()
-	row := make([]format.Value, len(f.Columns)+1) // Reused, as the engine does, so that a stale value shows.
+	row := make([]format.Value, len(columns)) // Reused, as the engine does, so that a stale value shows.
 	err = f.Records(strings.NewReader(object), func(r format.Record) error {
 		var values record
-		if f.ParseRecord(r, row) {
+		if f.TableRow(r, nil, 0, row) {
 			values = record{}
+		} else if slices.ContainsFunc(row, func(v format.Value) bool { return v.Misfit }) {
+			values = record{schema.UnparsedLine: partly}
 		}
 		for i, v := range row {
-			switch {
-			case v.Null:
-			case values == nil && f.JSON != nil:
-				values = record{schema.UnparsedLine: partly, columns[i].Name: shown(columns[i].Type, v)}
-			case values == nil:
-				t.Fatalf("%q does not parse, yet has a value for %s", r.Text, columns[i].Name)
-			default:
-				values[columns[i].Name] = shown(columns[i].Type, v)
+			switch name := columns[i].Name; {
+			case v.Null, name == schema.UnparsedLine, name == schema.SourceObject, name == schema.LineChecksum:
+			case values != nil:
+				values[name] = shown(columns[i].Type, v)
+			case name != schema.RecordBytes:
+				t.Fatalf("%q has the wrong shape, yet a value for %s", r.Text, name)
 			}
 		}
 		rows = append(rows, values)
@@ -141,8 +141,13 @@ func (w logWriter) value(field string, want record) string {
 		text = at.Format(time.DateOnly)
 	case "timestamp":
 		text, read = at.In(time.FixedZone("", (w.IntN(49)-24)*1800)).Format(time.RFC3339Nano), at.Format(shownTime)
+		want[name+schema.NanosSuffix] = fmt.Sprint(at.Nanosecond() % 1e6)
 	case "timestamp_seconds":
 		text, read = fmt.Sprint(at.Unix()), at.Truncate(time.Second).Format(shownTime)
+		if at.Unix()%2 == 0 {
+			text, read = fmt.Sprintf("%s.%09d", text, at.Nanosecond()), at.Format(shownTime)
+			want[name+schema.NanosSuffix] = fmt.Sprint(at.Nanosecond() % 1e6)
+		}
 	case "timestamp_millis":
 		text, read = fmt.Sprint(at.UnixMilli()), at.Format(shownTime)
 	case "json":
@@ -179,7 +184,7 @@ func (w logWriter) line(fields []string, filled int, null string) (texts []strin
 // misfit spoils one typed field in some records, and returns what should then be read.
 func (w logWriter) misfit(fields, texts []string, want record) record {
 	i := w.IntN(len(texts))
-	_, kind, _ := strings.Cut(fields[i], ":")
+	name, kind, _ := strings.Cut(fields[i], ":")
 	bad := map[string]string{
 		"int": "2147483648", "bigint": "1.5", "double": "NaN", "boolean": "1", "date": "2023-02-29", "address": "192.0.2.1:http",
 		"timestamp": "2024-01-01T24:00:00Z", "timestamp_seconds": "1700000000000", "timestamp_millis": "1700000000000000",
@@ -187,8 +192,13 @@ func (w logWriter) misfit(fields, texts []string, want record) record {
 	if bad == "" || w.IntN(3) > 0 {
 		return want
 	}
-	texts[i] = bad
-	return nil
+	texts[i], want[schema.UnparsedLine] = bad, partly
+	if kind == "address" {
+		want[name+"_ip"], name = "192.0.2.1", name+"_port"
+	}
+	delete(want, name)
+	delete(want, name+schema.NanosSuffix)
+	return want
 }
 
 func (w logWriter) shuffled(fields []string) []string {
@@ -336,15 +346,7 @@ func TestRegexReadsBack(t *testing.T) {
 // event returns a JSON record, which has the keys that texts has values for, and what should be read from it.
 func (w logWriter) event(fields []string, filled int, parent, child string) (map[string]json.RawMessage, record) {
 	texts, read := w.line(fields, filled, "")
-	intact := slices.Clone(texts)
-	if w.misfit(fields, texts, read) == nil {
-		read[schema.UnparsedLine] = partly
-	}
-	for i, name := range namesIn(fields) {
-		if texts[i] != intact[i] {
-			delete(read, name)
-		}
-	}
+	read = w.misfit(fields, texts, read)
 	event, want := map[string]json.RawMessage{}, record{}
 	for name, value := range read {
 		want[strings.ToLower(name)] = value

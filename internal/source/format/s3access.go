@@ -2,7 +2,6 @@ package format
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strconv"
 
@@ -14,6 +13,7 @@ var s3access = func() *Format {
 	for _, column := range s3Columns {
 		f.Fields = append(f.Fields, Field{Column: column})
 	}
+	f.Fields[s3Time].Clock = CommonLog
 	f.parse = func(record Record, row []Value) bool { return parseS3(record.Text, row) }
 	return define(f)
 }()
@@ -78,18 +78,22 @@ const s3RequesterSpaces = 8
 // What follows the counters is optional, and so is what follows the referrer. A line that is broken there still matches,
 // with no version id, where failing would send a backtracking engine on to try every later end for the field before.
 var s3Pattern = `(?s)\A *(?P<bucketowner>[^ ]+) +(?P<bucket_name>[^ ]+)` +
-	` +\[(?P<requestdatetime>` + CLFTimePattern + `)\] +(?P<remoteip>[^ ]+)` +
+	` +\[(?P<requestdatetime>` + bracketedPattern + `)\] +(?P<remoteip>[^ ]+)` +
 	`(?: +(?P<requester>[A-Za-z][^ ]*(?: +[^ ."]+){1,` + strconv.Itoa(s3RequesterSpaces) + `})` +
 	` +(?P<requestid>[^ ."]+) +(?P<operation>[A-Z0-9]+\.[^ ]*)` +
 	`| +(?P<requester>[^ ]+) +(?P<requestid>[^ ]+) +(?P<operation>[^ ]+))` +
-	` +(?P<key>[^ ]+) +(?:"(?P<request_uri>.*?)"|(?P<request_uri>-))` +
+	` +(?P<key>[^ ]+) +(?:(?:"(?P<request_uri>.*?)"|(?P<request_uri>-))` +
 	` +(?P<httpstatus>` + numberPattern + `) +(?P<errorcode>[^ ]+)` +
 	` +(?P<bytessent>` + numberPattern + `) +(?P<objectsize>` + numberPattern + `)` +
 	` +(?P<totaltime>` + numberPattern + `) +(?P<turnaroundtime>` + numberPattern + `) +` +
 	`(?:(?:"(?P<referrer>.*?)"|(?P<referrer>-)) +"(?:(?P<useragent>.*)"` + s3Tail + `|(?P<useragent>.*)"` + s3OldTail + `)?` +
-	`|` + s3BareAgent + s3Tail + `|` + s3BareAgent + s3OldTail + `)?`
+	`|` + s3BareAgent + s3Tail + `|` + s3BareAgent + s3OldTail + `)?|` + s3Plain + `)`
 
 const (
+	// s3Plain is the line from the URI on, if its status or a counter is no number. Its quotes must then leave no doubt.
+	s3Plain = `"(?P<request_uri>[^"]*)" +(?P<httpstatus>[^ "]+) +(?P<errorcode>[^ "]+) +(?P<bytessent>[^ "]+)` +
+		` +(?P<objectsize>[^ "]+) +(?P<totaltime>[^ "]+) +(?P<turnaroundtime>[^ "]+)` +
+		` +"(?P<referrer>[^"]*)" +"(?P<useragent>[^"]*)"` + s3Tail
 	s3BareAgent = `(?:"(?P<referrer>.*)"|(?P<referrer>-)) +(?P<useragent>-)`
 	// s3OldTail is what followed the user agent until 2019.
 	s3OldTail = ` +(?P<versionid>[^ ]+) *\z`
@@ -108,18 +112,50 @@ func parseS3(line []byte, row []Value) bool {
 		return false
 	}
 	requester := skipSpaces(cutWords(rest, row[s3Time+1:s3Requester]))
-	rest, ok = cutSpacedRequester(requester, &row[s3Requester])
-	if ok {
-		rest, ok = cutS3Request(skipSpaces(cutWords(rest, row[s3Requester+1:s3URI])), row)
+	var found bool
+	if rest, ok = cutSpacedRequester(requester, &row[s3Requester]); ok {
+		found, ok = readS3Request(skipSpaces(cutWords(rest, row[s3Requester+1:s3URI])), row)
+	}
+	if !found {
+		_, ok = readS3Request(skipSpaces(cutWords(requester, row[s3Requester:s3URI])), row)
 	}
 	if !ok {
-		rest, ok = cutS3Request(skipSpaces(cutWords(requester, row[s3Requester:s3URI])), row)
+		return false
 	}
-	ok = ok && toNumber(&row[s3Status], math.MaxInt32)
-	for i := s3ErrorCode + 1; ok && i < s3Referrer; i++ {
-		ok = toNumber(&row[i], math.MaxInt64)
+	toNumber(&row[s3Status], 32)
+	for i := s3ErrorCode + 1; i < s3Referrer; i++ {
+		toNumber(&row[i], 64)
 	}
-	return ok && readS3Client(skipSpaces(rest), row)
+	return true
+}
+
+func toNumber(v *Value, bits int) {
+	if !v.Null {
+		v.setNumber(parseInt(v.Text, bits))
+	}
+}
+
+// readS3Request reads the line from the URI on. It reports whether it found the counters, and whether the rest is whole.
+func readS3Request(s []byte, row []Value) (found, whole bool) {
+	if rest, ok := cutS3Request(s, row); ok {
+		return true, readS3Client(skipSpaces(rest), row)
+	}
+	whole = readS3Plain(s, row)
+	return whole, whole
+}
+
+// readS3Plain reads what s3Plain matches.
+func readS3Plain(s []byte, row []Value) bool {
+	parts := bytes.SplitN(s, []byte(`"`), 7)
+	if len(parts) < 7 || len(parts[0]) > 0 {
+		return false
+	}
+	uri, outcome, referrer, gap, agent, tail := parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]
+	row[s3URI].setText(uri)
+	row[s3Referrer].setText(referrer)
+	row[s3UserAgent].setText(agent)
+	isSpaces := func(text []byte) bool { return len(text) > 0 && len(skipSpaces(text)) == 0 }
+	return startsWith(outcome, ' ') && isSpaces(cutWords(outcome, row[s3Status:s3Referrer])) && isSpaces(gap) && readS3Tail(tail, row)
 }
 
 // cutSpacedRequester reads a requester of several words. The operation is the first word with a dot after its first.

@@ -109,11 +109,25 @@ func TestOnlyTheWidthsThatS3WroteParse(t *testing.T) {
 	}
 }
 
-func TestAValueThatDoesNotFitLeavesTheWholeLineUnparsed(t *testing.T) {
+func TestAValueThatDoesNotFitLeavesOnlyItsColumnNull(t *testing.T) {
+	const at = "requestdatetime"
+	for _, edit := range [][3]string{
+		{"06/Feb", "31/Feb", at}, {"00:00:38", "24:00:00", at}, {"+0000", "+1401", at}, {"2019", "1899", at}, {"06/Feb/2019", "today", at},
+		{" 206 ", " 2147483648 ", "httpstatus"}, {" 206 ", " OK ", "httpstatus"}, {" 14 ", " 1.5 ", "turnaroundtime"},
+		{" 12 ", " 9223372036854775808 ", "objectsize"}, {" 12 ", " 18446744073709551617 ", "objectsize"},
+	} {
+		want := maps.Clone(fullRecord)
+		delete(want, edit[2])
+		if got, ok := parse(strings.Replace(fullLine, edit[0], edit[1], 1)); ok || !maps.Equal(got, want) {
+			t.Errorf("%s: got %v, %q", edit[1], ok, got)
+		}
+	}
+}
+
+func TestALineOfDoubtfulShapeHasNoValues(t *testing.T) {
 	for _, edit := range [][2]string{
-		{"06/Feb", "31/Feb"}, {"00:00:38", "24:00:00"}, {"+0000", "+1401"}, {"2019", "1899"},
-		{" 206 ", " 2147483648 "}, {" 206 ", " OK "}, {" 12 ", " 9223372036854775808 "}, {" 12 ", " 18446744073709551617 "},
-		{"curl", strings.Repeat("x", format.MaxParsedBytes)},
+		{"curl", strings.Repeat("x", format.MaxParsedBytes)}, {`1.1" 206`, `1.1 "a"" OK`}, {"00:38", "00owner bucket [06/Feb/2019:00:00:38"},
+		{`Code 11 12 13 14`, `Co de 11 12 13 -`},
 	} {
 		if got, ok := parse(strings.Replace(fullLine, edit[0], edit[1], 1)); ok || len(got) > 0 {
 			t.Errorf("%.30s: got %v with %d columns", edit[1], ok, len(got))
@@ -126,7 +140,7 @@ func TestASpaceInAnotherFieldMovesNothing(t *testing.T) {
 		{" a/b ", " a b "}, {" a/b ", " REST.PUT.OBJECT b "}, {"192.0.2.3", "192.0.2.3, 192.0.2.4"}, {"Code", "Co de"},
 		{" v1 ", " v 1 "}, {"s3.example.com", "s3 example"},
 	} {
-		if got, ok := parse(strings.Replace(fullLine, edit[0], edit[1], 1)); ok {
+		if got, ok := parse(strings.Replace(fullLine, edit[0], edit[1], 1)); ok || len(got) > 0 {
 			t.Errorf("%s: got %q", edit[1], got)
 		}
 	}

@@ -26,7 +26,7 @@ func samples(t *testing.T, name string) map[string][][]byte {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r, err := lines.NewReader(bytes.NewReader(content))
+		r, err := lines.NewReader(bytes.NewReader(content), lines.Encoding{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/lines"
 )
 
 // userFormats take their columns from the config.
@@ -24,6 +25,7 @@ type Spec struct {
 	Separator string       `json:"separator,omitempty"` // Of csv. "" takes whichever of comma, tab, semicolon and bar the header has.
 	Quote     string       `json:"quote,omitempty"`     // Of csv and tsv. "" is QuoteAuto.
 	NoHeader  bool         `json:"no_header,omitempty"` // Of csv and tsv: the columns are the fields, in order.
+	Encoding  string       // "" is UTF-8.
 }
 
 // ColumnSpec is a column as a config has it.
@@ -103,17 +105,26 @@ func New(spec Spec) (*Format, error) {
 		return nil, errors.New("separator and header are for format: csv; remove them")
 	case spec.Quote != "" && !isTable:
 		return nil, errors.New("quote is for format: csv; remove it")
+	case spec.Encoding != "" && spec.Name == "parquet":
+		return nil, errors.New("encoding is for text, and Parquet's strings are always UTF-8: remove it")
 	}
 	f, err := build(spec, fields)
 	if err != nil {
 		return nil, err
 	}
+	if spec.Encoding != "" {
+		f = new(*f) // A preset is shared.
+		if f.Encoding, err = lines.LookupEncoding(spec.Encoding); err != nil {
+			return nil, err
+		}
+	}
+	added := schema.NamesOf(f.TableColumns()[len(f.Columns):])
 	for i, column := range f.Columns {
 		switch {
 		case !validColumn.MatchString(column.Name) || len(column.Name) > maxColumnName:
 			return nil, fmt.Errorf("%q cannot name a column: use letters, digits and _, as in {name: %s, from: %[1]q}",
 				column.Name, NameOf(column.Name))
-		case schema.IsReserved(column.Name):
+		case schema.IsReserved(column.Name) || slices.Contains(added, column.Name):
 			return nil, fmt.Errorf("%s is a column of daybook's own: give yours another name, as in {name: "+
 				"log_%[1]s, from: %[1]s}", column.Name)
 		case slices.ContainsFunc(f.Columns[:i], func(c schema.Column) bool { return c.Name == column.Name }):

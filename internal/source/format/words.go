@@ -48,7 +48,7 @@ func cutWords(s []byte, values []Value) (rest []byte) {
 
 // setText stores text, or NULL for a dash. Writing in place is much faster here than copying a Value.
 func (v *Value) setText(text []byte) {
-	v.Null, v.Text, v.Int = false, text, 0
+	v.Null, v.Misfit, v.Text, v.Int = false, false, text, 0
 	if len(text) == 1 && text[0] == '-' {
 		v.Null, v.Text = true, nil
 	}
@@ -102,30 +102,4 @@ func isNumber(word []byte) bool {
 		}
 	}
 	return len(word) > 0
-}
-
-// toNumber converts text that passed isNumber, and reports whether it lies from -limit-1 to limit.
-func toNumber(v *Value, limit uint64) bool {
-	if v.Null {
-		return true
-	}
-	digits, negative := v.Text, v.Text[0] == '-'
-	if negative {
-		digits, limit = digits[1:], limit+1
-	}
-	var n uint64
-	for _, c := range digits {
-		if n > limit/10 {
-			return false
-		}
-		n = n*10 + uint64(c-'0')
-	}
-	if n > limit {
-		return false
-	}
-	if negative {
-		n = -n
-	}
-	*v = Value{Int: int64(n)}
-	return true
 }

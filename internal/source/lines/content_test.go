@@ -64,7 +64,7 @@ func TestUTF16ReadsLikeUTF8(t *testing.T) {
 
 func TestNextRawKeepsBlankLines(t *testing.T) {
 	for compression, pack := range map[string]func(string) string{"": strings.Clone, lines.Gzip: gzipped, lines.Zstd: zstded} {
-		r, err := lines.NewReader(iotest.OneByteReader(strings.NewReader(pack("past the magic bytes\r\n\r\n \nb\r\rc\n\r\n"))))
+		r, err := lines.NewReader(iotest.OneByteReader(strings.NewReader(pack("past the magic bytes\r\n\r\n \nb\r\rc\n\r\n"))), lines.Encoding{})
 		require.NoError(t, err)
 		require.Equal(t, compression, r.Compression())
 		for _, want := range []string{"past the magic bytes", "", " ", "b", "", "c", ""} {
@@ -81,7 +81,7 @@ func TestNextRawKeepsBlankLines(t *testing.T) {
 func TestSetLimit(t *testing.T) {
 	const limit = lines.MaxBytes + 1<<20
 	long := strings.Repeat("x", limit)
-	r, err := lines.NewReader(strings.NewReader(long + "\n" + long + "x"))
+	r, err := lines.NewReader(strings.NewReader(long+"\n"+long+"x"), lines.Encoding{})
 	require.NoError(t, err)
 	defer r.Close()
 	r.SetLimit(limit)
@@ -101,7 +101,7 @@ func TestIsUTF16(t *testing.T) {
 		wide("\ufeffab", binary.BigEndian): true,
 		wide("\ufeff日本", binary.LittleEndian): true,
 	} {
-		r, err := lines.NewReader(strings.NewReader(content))
+		r, err := lines.NewReader(strings.NewReader(content), lines.Encoding{})
 		require.NoError(t, err)
 		require.Equal(t, want, r.IsUTF16(), "%q", content)
 		r.Close()

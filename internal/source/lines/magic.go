@@ -47,7 +47,7 @@ func compressionOf(start []byte) string {
 }
 
 // refuseUnsupported looks at the start of content that has been decompressed once.
-func refuseUnsupported(start []byte) error {
+func refuseUnsupported(start []byte, isUTF16 bool) error {
 	refuse := func(what, fix string) error {
 		return fault.New(fault.Failed, "the data is %s, which is not supported: %s", what, fix)
 	}
@@ -61,8 +61,8 @@ func refuseUnsupported(start []byte) error {
 		return refuse("compressed twice", "decompress it once")
 	case len(start) >= 10 && string(start[:3]) == "BZh" && (string(start[4:10]) == "1AY&SY" || string(start[4:10]) == "\x17rE8P\x90"):
 		return refuse("compressed with bzip2", recompress)
-	case alternatingZeros.Match(start):
-		return refuse("UTF-16 with no byte order mark", "save it as UTF-8")
+	case !isUTF16 && alternatingZeros.Match(start):
+		return refuse("UTF-16 with no byte order mark", "save it as UTF-8, or set encoding to utf-16le or utf-16be")
 	case bytes.HasPrefix(start, []byte("PAR1\x15")): // With the first byte of Thrift, since text may start with PAR1 too.
 		return fault.New(fault.Failed, "%w: set format: parquet", ErrParquet)
 	}

@@ -39,7 +39,7 @@ func bytesInFlight(t *testing.T, readers, length int) (held int) {
 		counted := make(chan struct{})
 		for range readers {
 			group.Go(func() {
-				reader, err := lines.NewReader(&countedLine{left: length, total: &total})
+				reader, err := lines.NewReader(&countedLine{left: length, total: &total}, lines.Encoding{})
 				if !assert.NoError(t, err) {
 					return
 				}

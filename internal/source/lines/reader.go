@@ -12,9 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
+	"golang.org/x/text/transform"
 
 	"github.com/daybook/daybook/internal/fault"
-	"github.com/daybook/daybook/internal/source/bom"
 )
 
 // MaxBytes is the length of the longest line that is read, without its line end, unless SetLimit says otherwise.
@@ -41,35 +41,36 @@ var pool = sync.Pool{New: func() any { return &buffers{window: make([]byte, wind
 
 // Reader reads the lines of one object. It is not safe for concurrent use.
 type Reader struct {
-	pooled      *buffers
-	text        io.Reader // The content, as UTF-8.
-	compression string
-	utf16       bool
-	limit       int
-	reserved    bool   // It holds longText.
-	afterCR     bool   // The last line ended in a CR, to which an LF may belong.
-	buf         []byte // Text read so far; buf[start:] has not been returned yet.
-	start       int
-	lf, cr      int // No LF, or CR, lies between start and here. This keeps the search linear.
-	repaired    []byte
-	err         error // What follows buf: nil for more text, io.EOF or a failure.
+	pooled           *buffers
+	compression      string
+	decoder          transform.Transformer
+	lfBytes, crBytes string // In the encoding.
+	limit            int
+	reserved         bool   // It holds longText.
+	afterCR          bool   // The last line ended in a CR, to which an LF may belong.
+	buf              []byte // Text read so far; buf[start:] has not been returned yet.
+	start            int
+	lf, cr           int  // No LF, or CR, lies between start and here. This keeps the search linear.
+	line             Line // The last that was returned.
+	decoded          []byte
+	err              error // What follows buf: nil for more text, io.EOF or a failure.
 }
 
-// NewReader reads r, which holds UTF-8, or UTF-16 with a byte order mark, plain or in gzip or zstd.
+// NewReader reads r, which is plain or in gzip or zstd. A byte order mark of UTF-8 or UTF-16 overrides the encoding.
 //
 // Damaged or unsupported content is a fault.Failed error, from here or from Next, to which the
 // caller adds the object's name. Errors of r itself are returned unchanged.
-func NewReader(r io.Reader) (*Reader, error) {
+func NewReader(r io.Reader, encoding Encoding) (*Reader, error) {
 	pooled := pool.Get().(*buffers)
-	reader := &Reader{pooled: pooled, buf: pooled.window[:0], text: &pooled.content, limit: MaxBytes}
-	if err := reader.begin(r); err != nil {
+	reader := &Reader{pooled: pooled, buf: pooled.window[:0], limit: MaxBytes}
+	if err := reader.begin(r, encoding); err != nil {
 		reader.Close()
 		return nil, err
 	}
 	return reader, nil
 }
 
-func (r *Reader) begin(src io.Reader) error {
+func (r *Reader) begin(src io.Reader, encoding Encoding) error {
 	if err := r.pooled.content.open(src); err != nil {
 		return err
 	}
@@ -78,22 +79,10 @@ func (r *Reader) begin(src io.Reader) error {
 		return err
 	}
 	start := r.buf[:min(len(r.buf), magicBytes)]
-	if err := refuseUnsupported(start); err != nil {
-		return err
-	}
-	text, err := bom.Decoder().Bytes(start)
-	if err != nil {
-		return err
-	}
-	// If decoding drops no more than a mark, the text is UTF-8, and is spared the decoder's two copies.
-	if mark := len(start) - len(text); mark <= utf8.UTFMax && bytes.HasSuffix(start, text) {
-		r.start = mark
-		return nil
-	}
-	whole := io.MultiReader(bytes.NewReader(bytes.Clone(r.buf)), &source{reader: r.text, err: r.err})
-	r.text, r.utf16 = bom.Decoder().Reader(whole), true
-	r.buf, r.err = r.buf[:0], nil
-	return nil
+	encoding, r.start = encoding.cutMark(start)
+	r.line.encoding, r.decoder = &encoding, encoding.decoder()
+	r.lfBytes, r.crBytes = encoding.lineEnds()
+	return refuseUnsupported(start, r.IsUTF16())
 }
 
 // fillStart reads enough to tell what the content is.
@@ -111,7 +100,10 @@ func (r *Reader) fillStart() error {
 func (r *Reader) Compression() string { return r.compression }
 
 // IsUTF16 reports whether the object's text is UTF-16. Its lines are returned as UTF-8 all the same.
-func (r *Reader) IsUTF16() bool { return r.utf16 }
+func (r *Reader) IsUTF16() bool { return len(r.lfBytes) > 1 }
+
+// Line returns the line that Next or NextRaw last gave, with its bytes. It is valid as long as that.
+func (r *Reader) Line() *Line { return &r.line }
 
 // SetLimit sets the length of the longest line from here on, in place of MaxBytes.
 func (r *Reader) SetLimit(maxBytes int) { r.limit = maxBytes }
@@ -130,22 +122,23 @@ func (r *Reader) Next() ([]byte, error) {
 
 // NextRaw is like Next, but returns blank lines too. CRLF is one line end.
 func (r *Reader) NextRaw() ([]byte, error) {
-	for {
-		if r.afterCR && r.start < len(r.buf) {
+	unit := len(r.lfBytes)
+	for r.pooled != nil {
+		if r.afterCR && r.start+unit <= len(r.buf) {
 			r.afterCR = false
-			if r.buf[r.start] == '\n' {
-				r.start++
+			if string(r.buf[r.start:r.start+unit]) == r.lfBytes {
+				r.start += unit
 			}
 		}
-		r.lf, r.cr = r.find('\n', r.lf), r.find('\r', r.cr)
+		r.lf, r.cr = r.find(r.lfBytes, r.lf), r.find(r.crBytes, r.cr)
 		end := min(r.lf, r.cr)
 		line := r.buf[r.start:end:end]
 		switch {
-		case len(line) > r.limit:
+		case len(line)/unit > r.limit:
 			return nil, fault.New(fault.Failed,
 				"a line is longer than the limit of %d MiB: check that this is a log with one record per line", r.limit>>20)
 		case end < len(r.buf):
-			r.start, r.afterCR = end+1, r.buf[end] == '\r'
+			r.start, r.afterCR = end+unit, end == r.cr
 		case r.err == nil:
 			r.fill()
 			continue
@@ -154,12 +147,23 @@ func (r *Reader) NextRaw() ([]byte, error) {
 		default:
 			return nil, r.err
 		}
-		if !utf8.Valid(line) {
-			r.repaired = appendRepaired(r.repaired[:0], line)
-			return r.repaired, nil
-		}
-		return line, nil
+		return r.decode(line)
 	}
+	return nil, fs.ErrClosed
+}
+
+// decode goes line by line, not over the stream, so that each line's own bytes are at hand.
+func (r *Reader) decode(raw []byte) (_ []byte, err error) {
+	l := &r.line
+	if l.encoding.codec == nil && utf8.Valid(raw) {
+		l.Text, l.raw, l.invalid = raw, nil, false
+		return raw, nil
+	}
+	if r.decoded, _, err = transform.Append(r.decoder, r.decoded[:0], raw); err != nil {
+		return nil, fault.New(fault.Failed, "a line cannot be read as %s (%s): correct encoding", l.encoding.name, err.Error())
+	}
+	l.Text, l.raw, l.invalid = r.decoded, raw, l.encoding.lost(raw, r.decoded)
+	return l.Text, nil
 }
 
 // Close gives the Reader's buffers to the next one. It leaves the underlying reader open.
@@ -169,17 +173,23 @@ func (r *Reader) Close() {
 		pool.Put(r.pooled)
 	}
 	reserved := r.reserved
-	*r = Reader{err: fs.ErrClosed}
+	*r = Reader{}
 	if reserved {
 		runtime.GC() // Or the collector would let the heap grow to several times this one's text.
 		longText.Release(1)
 	}
 }
 
-// find returns the index of the first unread c at or after from, or len(r.buf).
-func (r *Reader) find(c byte, from int) int {
+// find returns the index of the first unread line end of that kind at or after from, or len(r.buf).
+func (r *Reader) find(end string, from int) int {
 	from = max(from, r.start)
-	if i := bytes.IndexByte(r.buf[from:], c); i >= 0 {
+	if len(end) > 1 {
+		for i := from - (from-r.start)%2; i+1 < len(r.buf); i += 2 {
+			if r.buf[i] == end[0] && r.buf[i+1] == end[1] {
+				return i
+			}
+		}
+	} else if i := bytes.IndexByte(r.buf[from:], end[0]); i >= 0 {
 		return from + i
 	}
 	return len(r.buf)
@@ -190,10 +200,11 @@ func (r *Reader) fill() {
 	if len(r.buf) == cap(r.buf) {
 		room := r.buf[:0]
 		if r.start == 0 {
-			size := min(2*cap(r.buf), r.limit+1)
+			most := (r.limit + 1) * max(1, len(r.lfBytes))
+			size := min(2*cap(r.buf), most)
 			r.Reserve(size)
 			if r.reserved {
-				size = r.limit + 1 // Each further doubling would leave a long copy behind.
+				size = most // Each further doubling would leave a long copy behind.
 			}
 			room = make([]byte, 0, size)
 			if size <= keptBytes {
@@ -204,7 +215,7 @@ func (r *Reader) fill() {
 		r.start, r.lf, r.cr = 0, r.lf-r.start, r.cr-r.start
 	}
 	var n int
-	n, r.err = r.text.Read(r.buf[len(r.buf):cap(r.buf)])
+	n, r.err = r.pooled.content.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf = r.buf[:len(r.buf)+n]
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 func readAll(src io.Reader) (got []string, err error) {
-	r, err := lines.NewReader(src)
+	r, err := lines.NewReader(src, lines.Encoding{})
 	if err != nil {
 		return nil, err
 	}
@@ -159,12 +159,12 @@ func TestSourceErrorsPassThroughAndNoCutLineIsReturned(t *testing.T) {
 }
 
 func TestAClosedReaderDoesNotTouchTheNextOne(t *testing.T) {
-	closed, err := lines.NewReader(strings.NewReader("old\n"))
+	closed, err := lines.NewReader(strings.NewReader("old\n"), lines.Encoding{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	closed.Close()
-	open, err := lines.NewReader(strings.NewReader("new\n"))
+	open, err := lines.NewReader(strings.NewReader("new\n"), lines.Encoding{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -190,7 +190,7 @@ func BenchmarkReader(b *testing.B) {
 			for _, content := range loggen.Objects(loggen.Spec{Day: "2024-01-01", Lines: size, Objects: 1, GzipEvery: gzipEvery}) {
 				b.Run(fmt.Sprintf("%s/%d lines", kind, size), func(b *testing.B) {
 					for b.Loop() {
-						r, err := lines.NewReader(bytes.NewReader(content))
+						r, err := lines.NewReader(bytes.NewReader(content), lines.Encoding{})
 						if err != nil {
 							b.Fatal(err)
 						}

@@ -1,19 +1,28 @@
 package lines
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
 
-// appendRepaired appends text with each malformed sequence replaced by one U+FFFD, as Java's
-// decoder does it. Go's own conversions replace each byte, or each run, and so give other checksums.
-func appendRepaired(dst, text []byte) []byte {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
+	"golang.org/x/text/transform"
+)
+
+// repairer replaces each malformed sequence in a whole line by one U+FFFD, as Java's decoder does it.
+// Go's own conversions replace each byte, or each run, and so give other checksums.
+type repairer struct{ transform.NopResetter }
+
+func (repairer) Transform(dst, src []byte, _ bool) (written, read int, _ error) {
+	for read < len(src) {
+		r, size := utf8.DecodeRune(src[read:])
 		if r == utf8.RuneError && size == 1 {
-			size = malformedLength(text)
+			size = malformedLength(src[read:])
 		}
-		dst = utf8.AppendRune(dst, r)
-		text = text[size:]
+		if written+utf8.RuneLen(r) > len(dst) {
+			return written, read, transform.ErrShortDst
+		}
+		written += utf8.EncodeRune(dst[written:], r)
+		read += size
 	}
-	return dst
+	return written, read, nil
 }
 
 // malformedLength measures the malformed sequence that text starts with: the longest start of a

@@ -117,7 +117,7 @@ func count(t *testing.T, content []byte, stats *loggen.Stats) {
 	t.Helper()
 	stats.Objects++
 	stats.Bytes += int64(len(content))
-	r, err := lines.NewReader(bytes.NewReader(content))
+	r, err := lines.NewReader(bytes.NewReader(content), lines.Encoding{})
 	if err != nil {
 		t.Fatal(err)
 	}
