@@ -17,7 +17,7 @@ const (
 )
 
 // ownColumns are those that daybook adds to a log's.
-var ownColumns = []string{"day", "source_object", "line_checksum", "unparsed_line", "extra_fields"}
+var ownColumns = []string{"day", "source_object", "line_checksum", "unparsed_line", "extra_fields", "record__base64"}
 
 func (b *bench) edits() error {
 	w, err := b.generate(editedLines, 100)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/daybook/daybook/internal/engine/sqlgen"
+	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
 )
 
@@ -118,8 +119,7 @@ func (b *bench) compare(l load, p place, server *s3Server) (w workload, err erro
 
 // digest returns the sum of the hashes of each of the log's columns, and the files' size. It fails unless they have every row.
 func (b *bench) digest(l load, p place, files string) (sums []string, size float64, err error) {
-	f, _ := format.Lookup(l.format)
-	for _, column := range f.Columns {
+	for _, column := range l.columns() {
 		sums = append(sums, fmt.Sprintf("sum(hash(%s::%s))", sqlgen.Ident(column.Name), column.Type))
 	}
 	row, err := b.ask(p, fmt.Sprintf("SELECT count(*), (SELECT sum(size) FROM read_blob(%s)), %s FROM read_parquet(%[1]s)",
@@ -134,9 +134,14 @@ func (b *bench) digest(l load, p place, files string) (sums []string, size float
 	return row[2:], size, err
 }
 
-func differences(l load, got, want []string) (names []string) {
+// columns are those that every tool writes: the log's own, and the last digits of its times.
+func (l load) columns() []schema.Column {
 	f, _ := format.Lookup(l.format)
-	for i, column := range f.Columns {
+	return slices.DeleteFunc(f.TableColumns(), func(c schema.Column) bool { return slices.Contains(ownColumns, c.Name) })
+}
+
+func differences(l load, got, want []string) (names []string) {
+	for i, column := range l.columns() {
 		if got[i] != want[i] {
 			names = append(names, column.Name)
 		}

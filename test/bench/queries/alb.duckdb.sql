@@ -1,4 +1,7 @@
-SELECT * EXCLUDE (client, target, request) REPLACE (date_trunc('millisecond', time) AS time),
+SELECT * EXCLUDE (client, target, request) REPLACE (
+    date_trunc('millisecond', time) AS time, date_trunc('millisecond', request_creation_time) AS request_creation_time),
+  nullif(mod(microsecond(time), 1000) * 1000, 0)::INTEGER AS time__nanos,
+  nullif(mod(microsecond(request_creation_time), 1000) * 1000, 0)::INTEGER AS request_creation_time__nanos,
   split_part(client, ':', 1) AS client_ip, split_part(client, ':', 2)::INTEGER AS client_port,
   split_part(target, ':', 1) AS target_ip, split_part(target, ':', 2)::INTEGER AS target_port,
   split_part(request, ' ', 1) AS request_verb, split_part(request, ' ', 2) AS request_url,

@@ -1,6 +1,7 @@
 SELECT /* The shorter r.name takes twice the time. */
   tupleElement(r, 'eventVersion') AS eventversion, tupleElement(r, 'userIdentity') AS useridentity,
-  tupleElement(r, 'eventTime') AS eventtime, tupleElement(r, 'eventSource') AS eventsource,
+  tupleElement(r, 'eventTime') AS eventtime, CAST(NULL, 'Nullable(Int32)') AS eventtime__nanos,
+  tupleElement(r, 'eventSource') AS eventsource,
   tupleElement(r, 'eventName') AS eventname, tupleElement(r, 'awsRegion') AS awsregion,
   tupleElement(r, 'sourceIPAddress') AS sourceipaddress, tupleElement(r, 'userAgent') AS useragent,
   tupleElement(r, 'errorCode') AS errorcode, tupleElement(r, 'errorMessage') AS errormessage,

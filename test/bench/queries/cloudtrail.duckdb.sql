@@ -1,7 +1,7 @@
 SELECT * EXCLUDE (who),
   who[1] AS useridentity_type, who[2] AS useridentity_principalid, who[3] AS useridentity_arn,
   who[4] AS useridentity_accountid, who[5] AS useridentity_invokedby, who[6] AS useridentity_accesskeyid,
-  who[7] AS useridentity_username
+  who[7] AS useridentity_username, NULL::INTEGER AS eventtime__nanos
 FROM (
   SELECT r.*, json_extract_string(r.userIdentity, ['type', 'principalId', 'arn', 'accountId', 'invokedBy', 'accessKeyId', 'userName']) AS who
   FROM (SELECT unnest(Records) AS r FROM read_json(%s, format = 'unstructured', columns = {Records: 'STRUCT(
