@@ -169,6 +169,7 @@ func TestPoliciesAllowWhatDaybookCallsAndNoMore(t *testing.T) {
 	b = testbed.Athena(t, "transactional: true")
 	b.KeepVersions()
 	b.Put(testbed.Key(1), testbed.Lines(1, 5))
+	b.Put(testbed.Key(2), append(testbed.Lines(2, 5), "caf\xe9\n"...)) // The worker loads it.
 	u.record(b, "compact+doctor", examine(b))
 	u.record(b, "compact", run(b, false))
 	u.record(b, "compact+edit", run(b, true))

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
+	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 )
 
@@ -45,9 +48,11 @@ type dayTable struct {
 	states     map[day.State]int
 	days       int
 	total      day.Result
-	troubled   []string // Days that failed or mismatch.
-	refused    []string // Days.
-	unparsedIn []string // Datasets.
+	troubled   []string                  // Days that failed or mismatch.
+	refused    []string                  // Days.
+	unparsedIn []string                  // Datasets.
+	misfits    map[string]engine.Misfits // By dataset.
+	invalid    map[string]int64          // Records, by dataset.
 }
 
 func (a *app) newDayTable(asJSON bool, names []string, measures ...measure) *dayTable {
@@ -58,7 +63,10 @@ func (a *app) newDayTable(asJSON bool, names []string, measures ...measure) *day
 	for _, m := range measures {
 		columns = append(columns, gridColumn{width: len(m.title), right: true})
 	}
-	return &dayTable{app: a, asJSON: asJSON, grid: columns, measures: measures, states: map[day.State]int{}}
+	return &dayTable{
+		app: a, asJSON: asJSON, grid: columns, measures: measures,
+		states: map[day.State]int{}, misfits: map[string]engine.Misfits{}, invalid: map[string]int64{},
+	}
 }
 
 func (t *dayTable) add(result day.Result) {
@@ -75,6 +83,8 @@ func (t *dayTable) add(result day.Result) {
 	t.total.RawBytes += result.RawBytes
 	t.total.TableBytes += result.TableBytes
 	t.total.Cost = t.total.Plus(result.Cost)
+	t.misfits[result.Dataset] = t.misfits[result.Dataset].Plus(result.Misfits)
+	t.invalid[result.Dataset] += result.InvalidRecords
 	if result.UnparsedRows > 0 && !slices.Contains(t.unparsedIn, result.Dataset) {
 		t.unparsedIn = append(t.unparsedIn, result.Dataset)
 	}
@@ -172,6 +182,27 @@ func unprovenRemark(objects int) string {
 func linesOnlyRemark(objects int) string {
 	return "Only the lines of " + english.Plural(objects, "object", "") + " are proven, and not their values. " +
 		"`daybook verify` proves those too, unless the raw data has gone or the rows were updated."
+}
+
+// noteOddRecords says which values and bytes did not go into their columns as they were written.
+func (t *dayTable) noteOddRecords() {
+	for _, dataset := range slices.Sorted(maps.Keys(t.misfits)) {
+		misfits := t.misfits[dataset]
+		columns := slices.SortedFunc(maps.Keys(misfits), func(a, b string) int {
+			return cmp.Or(cmp.Compare(misfits[b], misfits[a]), cmp.Compare(a, b))
+		})
+		for i, column := range columns {
+			columns[i] = humanize.Comma(misfits[column]) + " in " + printable(column)
+		}
+		if len(columns) > 0 {
+			t.note("%s: values that do not fit their types are NULL: %s.", printable(dataset), strings.Join(columns, ", "))
+		}
+		if n := t.invalid[dataset]; n > 0 {
+			t.note("%s: invalid bytes became U+FFFD in %s, and record__base64 keeps the originals. If the logs are text in another "+
+				"encoding, set `encoding:` in the dataset, as in windows-1252, raise `revision`, and run with --replace.",
+				printable(dataset), english.Plural(int(n), "record", ""))
+		}
+	}
 }
 
 // noteDifferences says why the table and the source may differ on days that are complete.

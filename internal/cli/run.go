@@ -113,6 +113,7 @@ func (a *app) run(ctx context.Context, args []string, request temporal.Request, 
 		a.note("Pending days have objects that came or changed during this run. The next run adds them.")
 	}
 	r.noteDifferences()
+	r.noteOddRecords()
 	if n := r.total.UnparsedRows; n > 0 {
 		a.note("%s did not parse, and the table keeps the text in unparsed_line. To see it:", english.Plural(int(n), "line", ""))
 		for _, name := range r.unparsedIn {

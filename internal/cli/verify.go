@@ -55,6 +55,7 @@ func (a *app) verify(ctx context.Context, args []string, days span, asJSON bool)
 		a.note("Pending days are not proven yet: `%s` adds what they lack.", a.command("run"))
 	}
 	r.noteDifferences()
+	r.noteOddRecords()
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/source/lines"
 )
 
 // Columns are those that a config gives a format.
@@ -22,6 +23,12 @@ func (ds *Dataset) FormatSpec() format.Spec {
 		Separator: ds.Separator, Quote: ds.Quote, NoHeader: ds.Header != nil && !*ds.Header,
 		Encoding: ds.Encoding,
 	}
+}
+
+// OnAthena reports whether Athena loads the dataset. It reads only UTF-8, so any other encoding falls to the local engine.
+func (c *Config) OnAthena(ds *Dataset) bool {
+	encoding, _ := lines.LookupEncoding(ds.Encoding) // It has been checked.
+	return c.Engine == Athena && encoding.Name() == ""
 }
 
 func checkFormat(ds *Dataset, n node) error {

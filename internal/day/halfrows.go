@@ -85,8 +85,9 @@ func (t *transaction) findHalfRow(ctx context.Context, o source.Object, checksum
 		withHalf.AddLine(checksum)
 		if isRecorded := withHalf.Matches(recorded); isRecorded || read.Rows >= recorded.Rows {
 			if start, ok := lines.StartWithChecksum(record.Text, checksum); ok {
-				record.Text = start
-				half.parsed = t.Lines.Format.ParseRecord(record, make([]format.Value, len(t.Lines.Format.Columns)+1))
+				row := make([]format.Value, len(t.Lines.Format.Columns)+1)
+				half.parsed = t.Lines.Format.ParseRecord(format.Record{Text: start, Header: record.Header}, row) ||
+					slices.ContainsFunc(row, func(v format.Value) bool { return !v.Null })
 				if found = &half; isRecorded {
 					half.before = &read
 				}

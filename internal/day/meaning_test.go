@@ -31,6 +31,8 @@ func TestAChangeOfMeaningIsRefused(t *testing.T) {
 		"header from true to false":                  {"format: tsv\n    " + ab, "header: true", "header: false"},
 		`separator from "," to ";"`:                  {"format: csv\n    header: false\n    " + ab, "", `separator: ";"`},
 		`quote from '"' to "none"`:                   {"format: csv\n    " + ab, "", `quote: ""`},
+		"encoding from utf-8 to shift_jis":           {"format: elb", "", "encoding: Shift JIS"},
+		"encoding from gbk to utf-8":                 {"format: elb", "encoding: gbk", ""},
 		"pattern from":                               {"format: regex", `pattern: '(?P<a>\w+) (?P<b>\w+)'`, `pattern: '(?P<b>\w+) (?P<a>\w+)'`},
 	} {
 		t.Run(change, func(t *testing.T) {

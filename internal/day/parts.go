@@ -68,6 +68,9 @@ func (t *transaction) addParts(ctx context.Context, plan *Plan, objects []source
 			return err
 		}
 	}
+	if onAthena && !part.Carried {
+		return t.addQueryParts(ctx, plan, objects, part)
+	}
 	batches := t.cut(objects)
 	part.Spread = t.Drafter != nil && len(batches) > 1 && !part.Known && !part.Carried
 	for _, batch := range batches {
@@ -75,12 +78,7 @@ func (t *transaction) addParts(ctx context.Context, plan *Plan, objects []source
 		if part.Span, err = t.States.PutBatch(ctx, batch); err != nil {
 			return err
 		}
-		if onAthena && !batch.Carried {
-			_, err = t.countFirst(ctx, batch, t.currentReading(plan.Fingerprint.Staging != ""), 0)
-		} else {
-			err = t.stageShared(ctx, &batch)
-		}
-		if err != nil {
+		if err := t.stageShared(ctx, &batch); err != nil {
 			return t.blame(ctx, batch, err)
 		}
 		plan.Parts = append(plan.Parts, part)

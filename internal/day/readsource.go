@@ -17,14 +17,11 @@ func (t *transaction) readSource(ctx context.Context, batch engine.Batch, readin
 	if err != nil {
 		return err
 	}
-	var byObject engine.ObjectCounts
-	err = t.withStaged(ctx, batch, func(staged engine.Batch) (err error) {
-		if err := t.affordRead(ctx, sizeOf(batch.Objects)); err != nil {
-			return err
-		}
-		byObject, err = t.Engine.CountSource(ctx, staged)
-		return err
-	})
+	count := t.countSource
+	if t.loadsByQuery() {
+		count = t.countWithLocalHelp
+	}
+	byObject, err := count(ctx, batch)
 	if err != nil {
 		return err
 	}
@@ -37,6 +34,17 @@ func (t *transaction) readSource(ctx context.Context, batch engine.Batch, readin
 	}
 	t.addEntries(into, batch.Objects, byObject, reading)
 	return nil
+}
+
+func (t *transaction) countSource(ctx context.Context, batch engine.Batch) (byObject engine.ObjectCounts, err error) {
+	err = t.withStaged(ctx, batch, func(staged engine.Batch) (err error) {
+		if err := t.affordRead(ctx, sizeOf(batch.Objects)); err != nil {
+			return err
+		}
+		byObject, err = t.Engine.CountSource(ctx, staged)
+		return err
+	})
+	return byObject, err
 }
 
 // readBy returns the batch that is counted by that reading.

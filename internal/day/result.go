@@ -8,6 +8,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
+	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/rowhash"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/state"
@@ -56,6 +57,10 @@ type Result struct {
 	DeletedRows int64 `json:"deleted_rows,omitempty"`
 	// SkippedLines are in the source and are no records: titles, comments, repeated headers and rows of only separators.
 	SkippedLines int64 `json:"skipped_lines,omitempty"`
+	// Misfits are the source's values that do not fit their columns' types.
+	Misfits engine.Misfits `json:"misfits,omitempty"`
+	// InvalidRecords are in the source, and have bytes that are not valid in their encoding.
+	InvalidRecords int64 `json:"invalid_records,omitempty"`
 	cost.Cost
 	// TotalCost is what all runs of the day have spent.
 	TotalCost       cost.Cost `json:"total_cost,omitzero"`
@@ -83,6 +88,7 @@ func (d *Dataset) ResultOf(state *state.State) Result {
 		result.Objects, result.PendingObjects, result.UnprovenObjects = r.Objects, r.Pending, r.Unproven
 		result.SourceRows, result.TargetRows, result.UnparsedRows = r.Rows, max(0, r.Rows-deleted.Rows), max(0, r.Unparsed-deleted.Unparsed)
 		result.RawBytes, result.TableBytes, result.SkippedLines = r.RawBytes, r.TableBytes, r.Skipped
+		result.Misfits, result.InvalidRecords = r.Misfits, r.Invalid
 		if d.Lines != nil {
 			result.LinesOnlyObjects = r.LinesOnlyObjects()
 		}

@@ -26,7 +26,7 @@ type subject struct {
 	session  aws.Config // Set by the checks of the credentials and the role.
 }
 
-func (s *subject) onAthena() bool { return s.project.Config.Engine == config.Athena }
+func (s *subject) onAthena() bool { return s.project.Config.OnAthena(s.settings) }
 
 func (s *subject) examine(ctx context.Context, r *round) {
 	var noAWS, noRole, noAthena string

@@ -121,7 +121,7 @@ func (t *trial) checkFormat(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !maps.Equal(stored, want) {
+	if !maps.EqualFunc(stored, want, func(a, b engine.Counts) bool { return a.Matches(b) && a.Unparsed == b.Unparsed }) {
 		return "", fixBy("do not load this dataset on Athena: use the local engine, and report this output as a bug",
 			"Athena read a sample as %s, and daybook as %s", describe(stored), describe(want))
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/day"
+	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/store"
@@ -33,7 +34,7 @@ func awkwardValues(row func(column int, value string) string) string {
 	var text strings.Builder
 	for _, value := range strings.Split(`1|-0|+7| 8 |2147483648|1.5|.5e-3|1e999|NaN|0x10|1_0|TRUE|falſe|-|2024-02-29|2023-02-29|1899-12-31|2024-01-01T10:00|`+
 		`2024-01-01 23:59:59.9999+05:30|2024-01-01T00:00:01,5 UTC|2024-01-01T00:00:00-0800|2024-01-01T24:00:00Z|2024-02-30T00:00:00Z|01/Jan/2024:00:00:38 -0100|`+
-		`1704067200.1239|9999999999999|99999999999999|é`, "|") {
+		`1704067200.1239|1.000000001|2024-01-01T00:00:00,123456789 -01|2024-01-01T00:00:00.1234567890Z|2024-01-01T00:00:00.123000Z|9999999999999|99999999999999|é`, "|") {
 		for column := range 8 {
 			text.WriteString(row(column, value) + "\n")
 		}
@@ -90,6 +91,7 @@ func TestBothEnginesGiveTheSameColumns(t *testing.T) {
 			settingsOf := func(kind string) []string {
 				return append([]string{"format: " + c.name, "allow_unparsed: true", kind}, c.settings...)
 			}
+			var misfits []engine.Misfits
 			load := func(newBed Maker, kind string) (*Bed, []string) {
 				b := newBed(t, settingsOf(kind)...)
 				for name, text := range c.objects {
@@ -102,6 +104,8 @@ func TestBothEnginesGiveTheSameColumns(t *testing.T) {
 				result := b.Run()
 				require.Equal(t, day.Complete, result.State, result.Error)
 				require.Greater(t, result.TargetRows, result.UnparsedRows)
+				misfits = append(misfits, result.Misfits)
+				require.Equal(t, misfits[0], result.Misfits)
 				return b, rowsOf(b)
 			}
 			kind := kinds[i%2] // Athena is slow, so the formats take turns.

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"math/bits"
 	"strconv"
+	"strings"
 
 	"github.com/daybook/daybook/internal/engine/rowhash"
 )
@@ -17,10 +19,37 @@ type Counts struct {
 	Unparsed int64 `json:"unparsed_rows,omitempty"` // Counted in the table.
 	// Skipped are the source's lines that are no records, as format.Format.Scan counts them.
 	Skipped int64 `json:"skipped_lines,omitempty"`
+	// Misfits and Invalid are counted in the source. Invalid records have bytes that are not valid in their encoding.
+	// A query cannot tell those from U+FFFD itself, so its count is of both.
+	Misfits Misfits `json:"misfits,omitempty"`
+	Invalid int64   `json:"invalid_records,omitempty"`
 	// Values is the sum of the rows' hashes. Deleted rows are not in it.
 	Values rowhash.Sum `json:"value_sum,omitempty"`
 	// Changing is how much less that is once a Selection's rows have gone, or its columns are NULL.
 	Changing rowhash.Sum `json:"-"`
+}
+
+// Misfits counts, by column, the values that do not fit their types.
+type Misfits map[string]int64
+
+// Plus returns the counts of both, and changes neither.
+func (m Misfits) Plus(other Misfits) Misfits {
+	if len(other) == 0 {
+		return m
+	}
+	sum := maps.Clone(other)
+	for column, n := range m {
+		sum[column] += n
+	}
+	return sum
+}
+
+// AddMisfits counts some more values of a column. It is for counts that nothing else holds yet.
+func (t *Counts) AddMisfits(column string, n int64) {
+	if t.Misfits == nil {
+		t.Misfits = Misfits{}
+	}
+	t.Misfits[column] += n
 }
 
 // ObjectCounts are keyed by source_object. An object with no rows may be absent.
@@ -36,6 +65,7 @@ func (t Counts) Plus(other Counts) Counts {
 	return Counts{
 		Rows: t.Rows + other.Rows, Sum: t.Sum.Plus(other.Sum), Unparsed: t.Unparsed + other.Unparsed, Skipped: t.Skipped + other.Skipped,
 		Values: t.Values + other.Values, Changing: t.Changing + other.Changing,
+		Misfits: t.Misfits.Plus(other.Misfits), Invalid: t.Invalid + other.Invalid,
 	}
 }
 
@@ -55,7 +85,7 @@ func (t ObjectCounts) Total() Counts {
 }
 
 // AddRow records one row of a count query: object, rows, checksum sum, unparsed rows,
-// and perhaps skipped lines, Values and Changing.
+// and perhaps skipped lines, Values, Changing, the columns that misfit in all those rows, and Invalid.
 func (t ObjectCounts) AddRow(row Row) error {
 	var counts Counts
 	var err error
@@ -82,6 +112,14 @@ func (t ObjectCounts) AddRow(row Row) error {
 				return err
 			}
 			*into = rowhash.Sum(sum.low)
+		}
+	}
+	if len(row) > 8 {
+		for column := range strings.FieldsSeq(row[7].String) {
+			counts.AddMisfits(column, counts.Rows)
+		}
+		if counts.Invalid, err = strconv.ParseInt(row[8].String, 10, 64); err != nil {
+			return fmt.Errorf("reading a count of invalid records: %w", err)
 		}
 	}
 	t[row[0].String] = t[row[0].String].Plus(counts)

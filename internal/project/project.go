@@ -100,7 +100,7 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	}
 	inProcess := local.New(described, root, own)
 	d.Table, d.Local, d.Workspaces = own, inProcess, append(d.Workspaces, inProcess)
-	if p.Config.Engine == config.Athena {
+	if p.Config.OnAthena(settings) {
 		return d, nil
 	}
 	d.Engine, d.Drafter = inProcess, inProcess

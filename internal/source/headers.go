@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"io"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,6 +34,28 @@ func (s *Source) Headers(ctx context.Context, objects []Object) ([]*format.Heade
 		})
 	}
 	return headers, group.Wait()
+}
+
+// BeyondQueries divides the objects into those of which Athena would misread something, as far as their headers tell, and the rest.
+func (s *Source) BeyondQueries(ctx context.Context, objects []Object) (beyond, rest []Object, _ error) {
+	if s.Format.Encoding.Name() != "" {
+		return objects, nil, nil
+	}
+	if !s.Format.Parquet {
+		return nil, objects, nil
+	}
+	headers, err := s.Headers(ctx, objects)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, h := range headers {
+		if h != nil && slices.ContainsFunc(h.Parquet, format.ParquetField.HasFineTimes) {
+			beyond = append(beyond, objects[i])
+		} else {
+			rest = append(rest, objects[i])
+		}
+	}
+	return beyond, rest, nil
 }
 
 func (s *Source) header(ctx context.Context, o Object) (h *format.Header, err error) {

@@ -124,9 +124,9 @@ func (s *columnSummer) add(_ context.Context, record format.Record, checksum int
 	case s.side.passedOver.take(checksum):
 		return nil
 	case s.side.version1.take(checksum): // Such a row was made from the record's text alone.
-		s.older.fill(s.row, format.Record{Text: record.Text, Header: record.Header}, checksum)
+		s.older.fill(s.row, format.Record{Text: record.Text, Header: record.Header}, checksum, nil)
 	default:
-		s.current.fill(s.row, record, checksum)
+		s.current.fill(s.row, record, checksum, nil)
 	}
 	s.current.hasher.AddColumns(s.row, s.side.source)
 	return nil

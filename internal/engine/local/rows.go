@@ -12,7 +12,6 @@ import (
 // A rowMaker turns one reader's records into rows of the format's TableColumns, and sums their values.
 type rowMaker struct {
 	format  *format.Format
-	at      ownColumns
 	cleared []int
 	hasher  *rowhash.Hasher
 	object  []byte
@@ -32,7 +31,7 @@ func ownColumnsOf(columns []schema.Column) ownColumns {
 
 func newRowMaker(f *format.Format, cleared []string) *rowMaker {
 	columns := f.TableColumns()
-	m := &rowMaker{format: f, at: ownColumnsOf(columns), hasher: rowhash.New(columns, nil, rowhash.Parsed)}
+	m := &rowMaker{format: f, hasher: rowhash.New(columns, nil, rowhash.Parsed)}
 	for i, column := range columns {
 		if slices.Contains(cleared, column.Name) {
 			m.cleared = append(m.cleared, i)
@@ -43,13 +42,15 @@ func newRowMaker(f *format.Format, cleared []string) *rowMaker {
 
 func (m *rowMaker) newRow() []format.Value { return make([]format.Value, len(m.format.TableColumns())) }
 
-// fill sets the start of the row.
-func (m *rowMaker) fill(row []format.Value, record format.Record, checksum int64) {
-	row[m.at.unparsed] = format.Value{Null: true}
-	if !m.format.ParseRecord(record, row[:m.at.unparsed]) {
-		row[m.at.unparsed] = format.Value{Text: record.Text}
+// fill sets the start of the row. Unless counts is nil, it adds the misfits to them, cleared columns included.
+func (m *rowMaker) fill(row []format.Value, record format.Record, checksum int64, counts *engine.Counts) {
+	if !m.format.TableRow(record, m.object, checksum, row) && counts != nil {
+		for i, column := range m.format.Columns {
+			if row[i].Misfit {
+				counts.AddMisfits(column.Name, 1)
+			}
+		}
 	}
-	row[m.at.object], row[m.at.checksum] = format.Value{Text: m.object}, format.Value{Int: checksum}
 	for _, i := range m.cleared {
 		row[i] = format.Value{Null: true}
 	}
@@ -57,6 +58,9 @@ func (m *rowMaker) fill(row []format.Value, record format.Record, checksum int64
 
 // fillAndCount is fill for the source's side of the proof.
 func (m *rowMaker) fillAndCount(row []format.Value, record format.Record, checksum int64, counts *engine.Counts) {
-	m.fill(row, record, checksum)
+	m.fill(row, record, checksum, counts)
+	if record.Original != nil {
+		counts.Invalid++
+	}
 	counts.Values += m.hasher.Of(row)
 }

@@ -19,14 +19,15 @@ func wideSum(value string) string {
 	return fmt.Sprintf("CAST(sum(CAST(%s AS %s)) AS varchar)", value, athenaWide)
 }
 
-// CountSource parses the batch, and counts and sums its lines and their values per object.
+// CountSource parses the batch, and counts and sums its lines and their values per object and set of columns that misfit.
 func (a Athena) CountSource(batch RawBatch) string {
 	batch.withSkipped = a.Format.HasHeaders() // Those lines have no checksum.
 	hash := fmt.Sprintf(`IF("line_checksum" IS NOT NULL, %s)`, hashOfRow(a.Format.TableColumns(), batch.Cleared))
 	return fmt.Sprintf(`SELECT "source_object", count("line_checksum"), %s, 0, count(*) - count("line_checksum"),
-  %s
+  %s,
+  NULL, "daybook_misfits", count_if("daybook_replaced")
 FROM %s
-GROUP BY 1`, wideSum(`"line_checksum"`), wideSum(hash), subquery(a.rows(batch), "source"))
+GROUP BY 1, "daybook_misfits"`, wideSum(`"line_checksum"`), wideSum(hash), subquery(a.rows(batch), "source"))
 }
 
 // TableCount is an engine.Selection as SQL takes it.
@@ -40,7 +41,7 @@ type TableCount struct {
 // maxListedBytes leaves room in a statement. Past it, every object's values are summed.
 const maxListedBytes = 48 << 10
 
-// CountTable counts and sums the day's rows and their values per object.
+// CountTable counts and sums the day's rows and their values per object and set of columns that misfit.
 func (a Athena) CountTable(day calendar.Day, count TableCount) string {
 	listed := stringList(count.Objects)
 	switch {

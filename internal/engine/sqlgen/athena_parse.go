@@ -20,6 +20,7 @@ type reading struct {
 }
 
 // athenaParsed returns a SELECT of f.TableColumns() that reads records as f.TableRow does.
+// For counts it adds the names of the columns that misfit, and whether the record has U+FFFD.
 // records is a SELECT of "source_object" and "line".
 func athenaParsed(f *format.Format, header *format.Header, records string) string {
 	var r reading
@@ -31,7 +32,7 @@ func athenaParsed(f *format.Format, header *format.Header, records string) strin
 	default:
 		r = readGrammar(f)
 	}
-	var values, fitting, outputs, nanos []string
+	var values, misfits, outputs, nanos []string
 	output := func(value, name string) {
 		outputs = append(outputs, fmt.Sprintf(`IF("shaped", %s) AS %s`, value, Ident(name)))
 	}
@@ -46,23 +47,29 @@ func athenaParsed(f *format.Format, header *format.Header, records string) strin
 		}
 		value := Ident(fmt.Sprintf("value_%d", i+1))
 		values = append(values, athenaConverted(field, text)+" AS "+value)
-		fitting = append(fitting, fmt.Sprintf("(%s IS NOT NULL OR %s IS NULL)", value, text))
+		misfits = append(misfits, fmt.Sprintf("IF(%s IS NULL AND %s IS NOT NULL, %s)", value, text, String(field.Name)))
 		output(value, field.Name)
 		if field.HasNanos() {
 			nanos = append(nanos, fmt.Sprintf(`IF("shaped", %s) AS %s`, athenaNanos(value, text), Ident(field.Name+schema.NanosSuffix)))
 		}
 	}
 	output(r.extra, schema.ExtraFields)
-	parsed := strings.Join(append([]string{`"shaped"`}, fitting...), " AND ")
 	outputs = append(outputs,
-		"IF("+parsed+`, NULL, "line") AS `+Ident(schema.UnparsedLine),
+		`IF("shaped" AND "misfits" = '', NULL, "line") AS `+Ident(schema.UnparsedLine),
 		Ident(schema.SourceObject),
 		athenaChecksum+" AS "+Ident(schema.LineChecksum))
 	// A query never sees invalid bytes, so the local engine loads the objects that have some.
 	outputs = append(append(outputs, nanos...), "CAST(NULL AS varchar) AS "+Ident(schema.RecordBytes))
+	output(`"misfits"`, "daybook_misfits")
+	outputs = append(outputs, `strpos("line", chr(65533)) > 0 AS "daybook_replaced"`)
 
+	names := "''"
+	if len(misfits) > 0 {
+		names = fmt.Sprintf("array_join(%s, ' ')", arrayOf(misfits))
+	}
+	verdicts := []string{"(" + strings.Join(r.shaped, "\n  AND ") + `) AS "shaped"`, names + ` AS "misfits"`}
 	statement := records
-	for _, step := range append(r.steps, values, []string{"(" + strings.Join(r.shaped, "\n  AND ") + `) AS "shaped"`}) {
+	for _, step := range append(r.steps, values, verdicts) {
 		if len(step) > 0 {
 			statement = fmt.Sprintf("SELECT *,\n%s\nFROM (\n%s\n)", indent(strings.Join(step, ",\n"), 1), indent(statement, 1))
 		}

@@ -36,6 +36,8 @@ type Field struct {
 	Part     Part
 	Clock    Clock
 	Required bool // A record without it does not parse.
+
+	configured bool // It is the config's, and no preset's.
 }
 
 // Source returns the name that the field has in a record.
@@ -46,9 +48,10 @@ func (f Field) Source() string {
 	return f.From
 }
 
-// HasNanos reports whether the field is a time that can be finer than a millisecond. A further column then has the rest.
+// HasNanos reports whether the field is a time with a further column for its digits past the millisecond.
+// Each of the config's has one, since its clock may change and a table never loses a column.
 func (f Field) HasNanos() bool {
-	return f.Type == schema.Timestamp && (f.Clock == Written || f.Clock == Seconds)
+	return f.Type == schema.Timestamp && (f.configured || f.Clock == Written || f.Clock == Seconds)
 }
 
 // Format is a kind of log. One of Grammar, Delimited and JSON is set; for Parquet it is JSON.

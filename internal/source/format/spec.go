@@ -25,7 +25,7 @@ type Spec struct {
 	Separator string       `json:"separator,omitempty"` // Of csv. "" takes whichever of comma, tab, semicolon and bar the header has.
 	Quote     string       `json:"quote,omitempty"`     // Of csv and tsv. "" is QuoteAuto.
 	NoHeader  bool         `json:"no_header,omitempty"` // Of csv and tsv: the columns are the fields, in order.
-	Encoding  string       // "" is UTF-8.
+	Encoding  string       `json:"encoding,omitempty"`  // "" is UTF-8.
 }
 
 // ColumnSpec is a column as a config has it.
@@ -150,6 +150,7 @@ func fieldsOf(columns []ColumnSpec) ([]Field, error) {
 			return nil, fmt.Errorf("the path of the column %s is more than %d keys long: shorten it", column.Name, MaxJSONDepth)
 		}
 		fields[i].Name, fields[i].From = column.ColumnName(), column.From
+		fields[i].configured = true
 	}
 	return fields, nil
 }

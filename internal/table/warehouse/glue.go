@@ -210,9 +210,6 @@ func (d glueDataset) inspect(ctx context.Context) (table.Inspection, error) {
 
 // changedDefinition returns the definition to save for the config, or nil if the stored one will do.
 func (d glueDataset) changedDefinition(ctx context.Context) (*table.Definition, error) {
-	if d.spec.Reading == nil {
-		return nil, nil
-	}
 	have, err := d.definitions.Load(ctx, d.spec.Name)
 	if err != nil {
 		return nil, err

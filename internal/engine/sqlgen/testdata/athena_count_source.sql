@@ -16,10 +16,11 @@ SELECT "source_object", count("line_checksum"), CAST(sum(CAST("line_checksum" AS
     IF("line_checksum" IS NULL, X'', X'FFC252FECF3BA913' || to_big_endian_64("line_checksum")),
     IF("objectsize" IS NULL, X'', X'FFE92099C6945EBA' || to_big_endian_64("objectsize")),
     IF("operation" IS NULL, X'', X'FF0DB9DA98C536C6' || to_utf8("operation")),
+    IF("record__base64" IS NULL, X'', X'FF14A2EC52F0A583' || to_utf8("record__base64")),
     IF("referrer" IS NULL, X'', X'FFAA30B82CDE2558' || to_utf8("referrer")),
     IF("remoteip" IS NULL, X'', X'FFCE8EFD33F883F9' || to_utf8("remoteip")),
-    IF("request_uri" IS NULL, X'', X'FF4235EDD69750CB' || to_utf8("request_uri")),
-    IF("requestdatetime" IS NULL, X'', X'FF6EFAF5BD53F518' || to_big_endian_64(date_diff('second', TIMESTAMP '1970-01-01 00:00:00', date_trunc('second', "requestdatetime")) * 1000000 + CAST(substr(CAST(CAST("requestdatetime" AS timestamp(6)) AS varchar), -6) AS bigint)))), concat(X'',
+    IF("request_uri" IS NULL, X'', X'FF4235EDD69750CB' || to_utf8("request_uri"))), concat(X'',
+    IF("requestdatetime" IS NULL, X'', X'FF6EFAF5BD53F518' || to_big_endian_64(date_diff('second', TIMESTAMP '1970-01-01 00:00:00', date_trunc('second', "requestdatetime")) * 1000000 + CAST(substr(CAST(CAST("requestdatetime" AS timestamp(6)) AS varchar), -6) AS bigint))),
     IF("requester" IS NULL, X'', X'FFD27C1A4A327ECF' || to_utf8("requester")),
     IF("requestid" IS NULL, X'', X'FF12F2971436002C' || to_utf8("requestid")),
     IF("sigv" IS NULL, X'', X'FFAD5A7B00CC2A48' || to_utf8("sigv")),
@@ -29,7 +30,8 @@ SELECT "source_object", count("line_checksum"), CAST(sum(CAST("line_checksum" AS
     IF("turnaroundtime" IS NULL, X'', X'FF777ABC9B5F6C0A' || to_big_endian_64("turnaroundtime")),
     IF("unparsed_line" IS NULL, X'', X'FFD85238A77EE173' || to_utf8("unparsed_line")),
     IF("useragent" IS NULL, X'', X'FF06225A26B2303B' || to_utf8("useragent")),
-    IF("versionid" IS NULL, X'', X'FF681BB3806E9177' || to_utf8("versionid"))))))) AS decimal(38, 0))) AS varchar)
+    IF("versionid" IS NULL, X'', X'FF681BB3806E9177' || to_utf8("versionid"))))))) AS decimal(38, 0))) AS varchar),
+  NULL, "daybook_misfits", count_if("daybook_replaced")
 FROM (
   SELECT
     IF("shaped", NULLIF(element_at("fields", 1), '-')) AS "bucketowner",
@@ -60,31 +62,29 @@ FROM (
     IF("shaped", NULLIF(NULLIF(element_at("fields", 26), ''), '-')) AS "aclrequired",
     IF("shaped", NULLIF(NULLIF(element_at("fields", 27), ''), '-')) AS "sourceregion",
     IF("shaped", NULLIF(element_at("fields", 28), '')) AS "extra_fields",
-    IF("shaped", NULL, "line") AS "unparsed_line",
+    IF("shaped" AND "misfits" = '', NULL, "line") AS "unparsed_line",
     "source_object",
-    from_big_endian_64(xxhash64(to_utf8("line"))) AS "line_checksum"
+    from_big_endian_64(xxhash64(to_utf8("line"))) AS "line_checksum",
+    CAST(NULL AS varchar) AS "record__base64",
+    IF("shaped", "misfits") AS "daybook_misfits",
+    strpos("line", chr(65533)) > 0 AS "daybook_replaced"
   FROM (
     SELECT *,
-      (element_at("fields", 18) <> ''
-        AND ("value_3" IS NOT NULL OR NULLIF(element_at("fields", 3), '-') IS NULL)
-        AND ("value_10" IS NOT NULL OR NULLIF(element_at("fields", 10), '-') IS NULL)
-        AND ("value_12" IS NOT NULL OR NULLIF(element_at("fields", 12), '-') IS NULL)
-        AND ("value_13" IS NOT NULL OR NULLIF(element_at("fields", 13), '-') IS NULL)
-        AND ("value_14" IS NOT NULL OR NULLIF(element_at("fields", 14), '-') IS NULL)
-        AND ("value_15" IS NOT NULL OR NULLIF(element_at("fields", 15), '-') IS NULL)) AS "shaped"
+      (element_at("fields", 18) <> '') AS "shaped",
+      array_join(ARRAY[IF("value_3" IS NULL AND NULLIF(NULLIF(trim(element_at("fields", 3), ' '), ''), '-') IS NOT NULL, 'requestdatetime'), IF("value_10" IS NULL AND NULLIF(NULLIF(trim(element_at("fields", 10), ' '), ''), '-') IS NOT NULL, 'httpstatus'), IF("value_12" IS NULL AND NULLIF(NULLIF(trim(element_at("fields", 12), ' '), ''), '-') IS NOT NULL, 'bytessent'), IF("value_13" IS NULL AND NULLIF(NULLIF(trim(element_at("fields", 13), ' '), ''), '-') IS NOT NULL, 'objectsize'), IF("value_14" IS NULL AND NULLIF(NULLIF(trim(element_at("fields", 14), ' '), ''), '-') IS NOT NULL, 'totaltime'), IF("value_15" IS NULL AND NULLIF(NULLIF(trim(element_at("fields", 15), ' '), ''), '-') IS NOT NULL, 'turnaroundtime')], ' ') AS "misfits"
     FROM (
       SELECT *,
-        CAST(TRY(parse_datetime(NULLIF(element_at("fields", 3), '-'), 'dd/MMM/yyyy:HH:mm:ss Z')) AT TIME ZONE 'UTC' AS timestamp(3)) AS "value_3",
-        TRY_CAST(NULLIF(element_at("fields", 10), '-') AS integer) AS "value_10",
-        TRY_CAST(NULLIF(element_at("fields", 12), '-') AS bigint) AS "value_12",
-        TRY_CAST(NULLIF(element_at("fields", 13), '-') AS bigint) AS "value_13",
-        TRY_CAST(NULLIF(element_at("fields", 14), '-') AS bigint) AS "value_14",
-        TRY_CAST(NULLIF(element_at("fields", 15), '-') AS bigint) AS "value_15"
+        IF(regexp_like(NULLIF(NULLIF(trim(element_at("fields", 3), ' '), ''), '-'), '\A(?:[0-9]{2}/(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)/(?:19|2[0-9])[0-9]{2}:[0-9]{2}:[0-9]{2}:[0-9]{2} [+-](?:(?:0[0-9]|1[0-3])[0-5][0-9]|1400))\z'), CAST(TRY(parse_datetime(NULLIF(NULLIF(trim(element_at("fields", 3), ' '), ''), '-'), 'dd/MMM/yyyy:HH:mm:ss Z')) AT TIME ZONE 'UTC' AS timestamp(3))) AS "value_3",
+        IF(regexp_like(NULLIF(NULLIF(trim(element_at("fields", 10), ' '), ''), '-'), '\A(?:[+-]?[0-9]+)\z'), TRY_CAST(NULLIF(NULLIF(trim(element_at("fields", 10), ' '), ''), '-') AS integer)) AS "value_10",
+        IF(regexp_like(NULLIF(NULLIF(trim(element_at("fields", 12), ' '), ''), '-'), '\A(?:[+-]?[0-9]+)\z'), TRY_CAST(NULLIF(NULLIF(trim(element_at("fields", 12), ' '), ''), '-') AS bigint)) AS "value_12",
+        IF(regexp_like(NULLIF(NULLIF(trim(element_at("fields", 13), ' '), ''), '-'), '\A(?:[+-]?[0-9]+)\z'), TRY_CAST(NULLIF(NULLIF(trim(element_at("fields", 13), ' '), ''), '-') AS bigint)) AS "value_13",
+        IF(regexp_like(NULLIF(NULLIF(trim(element_at("fields", 14), ' '), ''), '-'), '\A(?:[+-]?[0-9]+)\z'), TRY_CAST(NULLIF(NULLIF(trim(element_at("fields", 14), ' '), ''), '-') AS bigint)) AS "value_14",
+        IF(regexp_like(NULLIF(NULLIF(trim(element_at("fields", 15), ' '), ''), '-'), '\A(?:[+-]?[0-9]+)\z'), TRY_CAST(NULLIF(NULLIF(trim(element_at("fields", 15), ' '), ''), '-') AS bigint)) AS "value_15"
       FROM (
         SELECT *,
           IF(length(to_utf8("line")) <= 262144, split(regexp_replace("line",
-            '(?s)\A *([^ ]+) +([^ ]+) +\[([0-9]{2}/(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)/(?:19|2[0-9])[0-9]{2}:[0-9]{2}:[0-9]{2}:[0-9]{2} [+-](?:(?:0[0-9]|1[0-3])[0-5][0-9]|1400))\] +([^ ]+)(?: +([A-Za-z][^ ]*(?: +[^ ."]+){1,8}) +([^ ."]+) +([A-Z0-9]+\.[^ ]*)| +([^ ]+) +([^ ]+) +([^ ]+)) +([^ ]+) +(?:"(.*?)"|(-)) +([0-9]+|-[0-9]*) +([^ ]+) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +(?:(?:"(.*?)"|(-)) +"(?:(.*)" +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?)))|(.*)" +([^ ]+) *\z)?|(?:"(.*)"|(-)) +(-) +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?)))|(?:"(.*)"|(-)) +(-) +([^ ]+) *\z)?',
-            replace('$1 $2 $3 $4 $5$8 $6$9 $7$10 $11 $12$13 $14 $15 $16 $17 $18 $19 $20$21$37$38$52$53 $22$35$39$54 $23$36$40$55 $24$41 $25$42 $26$43 $27$28$44$45 $29$46 $30$47 $31$48 $32$49 $33$50 $34$51 ', ' ', chr(10))), chr(10))) AS "fields"
+            '(?s)\A *([^ ]+) +([^ ]+) +\[([^\[\] -][^\[\]]*)\] +([^ ]+)(?: +([A-Za-z][^ ]*(?: +[^ ."]+){1,8}) +([^ ."]+) +([A-Z0-9]+\.[^ ]*)| +([^ ]+) +([^ ]+) +([^ ]+)) +([^ ]+) +(?:(?:"(.*?)"|(-)) +([0-9]+|-[0-9]*) +([^ ]+) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +([0-9]+|-[0-9]*) +(?:(?:"(.*?)"|(-)) +"(?:(.*)" +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?)))|(.*)" +([^ ]+) *\z)?|(?:"(.*)"|(-)) +(-) +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?)))|(?:"(.*)"|(-)) +(-) +([^ ]+) *\z)?|"([^"]*)" +([^ "]+) +([^ "]+) +([^ "]+) +([^ "]+) +([^ "]+) +([^ "]+) +"([^"]*)" +"([^"]*)" +([^ ]+) +([^ ]+) +(-|SigV[^ ]*) +([^ ]+) +(?:(-|AuthHeader|QueryString) *\z|(-|[A-Za-z]+) +([^ ]+)(?: *\z| +(-|(?:TLS|SSL)[vV]?[0-9][^ ]*)(?: *\z| +([^ ]+)(?: +([^ ]+))?(?: +([^ ]+))?(?: +([^ ](?:.*[^ ])?))?))))',
+            replace('$1 $2 $3 $4 $5$8 $6$9 $7$10 $11 $12$13$56 $14$57 $15$58 $16$59 $17$60 $18$61 $19$62 $20$21$37$38$52$53$63 $22$35$39$54$64 $23$36$40$55$65 $24$41$66 $25$42$67 $26$43$68 $27$28$44$45$69$70 $29$46$71 $30$47$72 $31$48$73 $32$49$74 $33$50$75 $34$51$76 ', ' ', chr(10))), chr(10))) AS "fields"
         FROM (
           SELECT regexp_replace("daybook_key", '(?i)\.(gz|gzip|zst)$') AS "source_object", "line"
           FROM (
@@ -110,4 +110,4 @@ FROM (
     )
   )
 ) AS "source"
-GROUP BY 1
+GROUP BY 1, "daybook_misfits"
