@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strconv"
@@ -25,7 +26,7 @@ func (f *Folder) DeleteUnchanged(ctx context.Context, o Object) error {
 	info, err := statUnlinked(root, o.Key)
 	switch {
 	case err != nil:
-	case !info.Mode().IsRegular() || info.Size() != o.Size || strconv.FormatInt(info.ModTime().UnixNano(), 10) != o.Version:
+	case !isAsListed(info, o):
 		err = ErrChanged
 	default:
 		err = root.Remove(o.Key)
@@ -37,6 +38,46 @@ func (f *Folder) DeleteUnchanged(ctx context.Context, o Object) error {
 		return fmt.Errorf("delete %s: %w", path, err)
 	}
 	return nil
+}
+
+func isAsListed(info fs.FileInfo, o Object) bool {
+	return info.Mode().IsRegular() && info.Size() == o.Size && strconv.FormatInt(info.ModTime().UnixNano(), 10) == o.Version
+}
+
+// OpenListed implements Expirer. A file can change while it is open, so each read checks it again.
+func (f *Folder) OpenListed(ctx context.Context, o Object) (io.ReadCloser, error) {
+	body, err := f.Open(ctx, o.Key)
+	if err != nil {
+		return nil, err
+	}
+	file := listedFile{body.(*os.File), o} // Open gives the file itself.
+	if err := file.check(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+type listedFile struct {
+	file   *os.File
+	listed Object
+}
+
+func (l listedFile) Read(p []byte) (int, error) {
+	n, err := l.file.Read(p)
+	if changed := l.check(); changed != nil {
+		return 0, changed
+	}
+	return n, err
+}
+
+func (l listedFile) Close() error { return l.file.Close() }
+
+func (l listedFile) check() error {
+	info, err := l.file.Stat()
+	if err == nil && !isAsListed(info, l.listed) {
+		return changedSinceListed(l.file.Name())
+	}
+	return err
 }
 
 func statUnlinked(root *os.Root, key string) (info fs.FileInfo, err error) {
@@ -56,8 +97,11 @@ func statUnlinked(root *os.Root, key string) (info fs.FileInfo, err error) {
 // ErrLinked means that a key reaches its file through a symbolic link.
 var ErrLinked = errors.New("it is reached through a symbolic link")
 
-// Expirer is a Store that can remove an object on a condition.
+// Expirer is a Store that can read and remove an object on a condition.
 type Expirer interface {
+	Store
+	// OpenListed is Open for an object that must still be as it was listed. If it is not, the error is Stale and wraps ErrChanged.
+	OpenListed(ctx context.Context, o Object) (io.ReadCloser, error)
 	// DeleteUnchanged removes the object if it is still as it was listed. Otherwise it returns ErrChanged or ErrNotFound.
 	DeleteUnchanged(ctx context.Context, o Object) error
 }

@@ -207,8 +207,7 @@ func (s *S3) explain(verb, key string, err error) error {
 
 // Archived returns the error for an object that must be restored before it can be read.
 func Archived(url string) error {
-	return fault.New(fault.Failed, "%s is archived in Glacier and cannot be read: "+
-		"restore it (aws s3api restore-object), then run again", url)
+	return fault.New(fault.Failed, "%s %w: restore it (aws s3api restore-object), then run again", url, ErrCold)
 }
 
 func isMissingKey(err error) bool {

@@ -22,13 +22,20 @@ const (
 
 // Copy copies an object inside S3, replacing any at to. It returns ErrNotFound if from is absent.
 func (s *S3) Copy(ctx context.Context, from, to string) error {
-	return s.copyObject(ctx, from, to, maxSingleCopy, copyPartSize)
+	return s.CopyAs(ctx, from, to, "")
 }
 
-func (s *S3) copyObject(ctx context.Context, from, to string, maxSingle, partSize int64) error {
+// CopyAs is Copy into a storage class. With "", that is S3's default.
+func (s *S3) CopyAs(ctx context.Context, from, to, class string) error {
+	put := s.putInput(to, nil)
+	put.StorageClass = types.StorageClass(class)
+	return s.copyObject(ctx, from, put, maxSingleCopy, copyPartSize)
+}
+
+func (s *S3) copyObject(ctx context.Context, from string, put *s3.PutObjectInput, maxSingle, partSize int64) error {
 	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.bucket, Key: aws.String(s.root + from)})
 	if err == nil {
-		err = s.copyVersion(ctx, s.copySource(from), head, to, maxSingle, partSize)
+		err = s.copyVersion(ctx, s.copySource(from), head, put, maxSingle, partSize)
 	}
 	return s.explainCopy(from, err)
 }
@@ -36,17 +43,16 @@ func (s *S3) copyObject(ctx context.Context, from, to string, maxSingle, partSiz
 // CopyFrom copies an object of any bucket inside S3, if it is still as it was listed. The copy has none of its tags.
 func (s *S3) CopyFrom(ctx context.Context, from *S3, o Object, to string) error {
 	listed := &s3.HeadObjectOutput{ContentLength: &o.Size, ETag: aws.String(`"` + o.Version + `"`)}
-	return from.explainCopy(o.Key, s.copyVersion(ctx, from.copySource(o.Key), listed, to, maxSingleCopy, copyPartSize))
+	return from.explainCopy(o.Key, s.copyVersion(ctx, from.copySource(o.Key), listed, s.putInput(to, nil), maxSingleCopy, copyPartSize))
 }
 
-func (s *S3) copyVersion(ctx context.Context, source *string, head *s3.HeadObjectOutput, to string, maxSingle, partSize int64) error {
-	put := s.putInput(to, nil)
+func (s *S3) copyVersion(ctx context.Context, source *string, head *s3.HeadObjectOutput, put *s3.PutObjectInput, maxSingle, partSize int64) error {
 	if aws.ToInt64(head.ContentLength) > maxSingle {
 		return s.copyParts(ctx, source, head, put, partSize)
 	}
 	_, err := s.client.CopyObject(ctx, &s3.CopyObjectInput{
 		Bucket: put.Bucket, Key: put.Key, CopySource: source, CopySourceIfMatch: head.ETag,
-		ServerSideEncryption: put.ServerSideEncryption, SSEKMSKeyId: put.SSEKMSKeyId,
+		ServerSideEncryption: put.ServerSideEncryption, SSEKMSKeyId: put.SSEKMSKeyId, StorageClass: put.StorageClass,
 		TaggingDirective: types.TaggingDirectiveReplace, // A tag could set off a lifecycle rule, and needs more permissions.
 	})
 	return err
@@ -70,7 +76,7 @@ func (s *S3) copySource(key string) *string {
 func (s *S3) copyParts(ctx context.Context, source *string, head *s3.HeadObjectOutput, put *s3.PutObjectInput, partSize int64) (err error) {
 	upload, err := s.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
 		Bucket: put.Bucket, Key: put.Key, ContentType: head.ContentType, Metadata: head.Metadata,
-		ServerSideEncryption: put.ServerSideEncryption, SSEKMSKeyId: put.SSEKMSKeyId,
+		ServerSideEncryption: put.ServerSideEncryption, SSEKMSKeyId: put.SSEKMSKeyId, StorageClass: put.StorageClass,
 	})
 	if err != nil {
 		return err

@@ -39,16 +39,20 @@ func patiently(o *s3.Options) {
 	o.Retryer = retry.AddWithMaxBackoffDelay(retry.AddWithMaxAttempts(o.Retryer, attempts), longestWait)
 }
 
-// OpenListed is Open for an object that must still be as it was listed. If it is not, the error is Stale.
+// OpenListed implements Expirer.
 func (s *S3) OpenListed(ctx context.Context, o Object) (io.ReadCloser, error) {
 	out, err := s.get(ctx, o.Key, s3.GetObjectInput{IfMatch: aws.String(`"` + o.Version + `"`)}, patiently)
 	if httpStatus(err) == http.StatusPreconditionFailed {
-		return nil, fault.New(fault.Stale, "%s: %w since it was listed, so run again", s.URL(o.Key), ErrChanged)
+		return nil, changedSinceListed(s.URL(o.Key))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return out.Body, nil
+}
+
+func changedSinceListed(url string) error {
+	return fault.New(fault.Stale, "%s: %w since it was listed, so run again", url, ErrChanged)
 }
 
 // Range implements Store.
@@ -73,6 +77,10 @@ func (s *S3) Range(ctx context.Context, key string, offset, n int64) ([]byte, er
 
 // Upload implements Store. The parts of an upload that fails are removed, and Purge removes those of a dead process.
 func (s *S3) Upload(ctx context.Context, key string, fill func(io.Writer) error) error {
+	return s.upload(ctx, key, nil, fill)
+}
+
+func (s *S3) upload(ctx context.Context, key string, ifNoneMatch *string, fill func(io.Writer) error) error {
 	settings := s.client.Options()
 	manager := transfermanager.New(s3.New(settings, patiently), func(o *transfermanager.Options) {
 		o.PartSizeBytes, o.MultipartUploadThreshold, o.Concurrency = uploadPartSize, uploadPartSize, partsAtOnce
@@ -84,7 +92,7 @@ func (s *S3) Upload(ctx context.Context, key string, fill func(io.Writer) error)
 	uploaded := make(chan error, 1)
 	go func() {
 		_, err := manager.UploadObject(ctx, &transfermanager.UploadObjectInput{
-			Bucket: put.Bucket, Key: put.Key, Body: body,
+			Bucket: put.Bucket, Key: put.Key, Body: body, IfNoneMatch: ifNoneMatch,
 			ServerSideEncryption: transfertypes.ServerSideEncryption(put.ServerSideEncryption), SSEKMSKeyID: put.SSEKMSKeyId,
 		})
 		if err != nil {

@@ -18,6 +18,8 @@ var (
 	ErrChanged = errors.New("the object has changed")
 	// ErrShort means that the object ends before the bytes that were asked for.
 	ErrShort = errors.New("the object is shorter than was recorded")
+	// ErrCold means that the object is in a storage class from which it must be thawed first.
+	ErrCold = errors.New("is archived in Glacier and cannot be read")
 )
 
 // Object describes one stored object.
