@@ -11,8 +11,10 @@ import (
 
 // RawDaysInput names a dataset, and what is to be done to its raw objects.
 type RawDaysInput struct {
-	Dataset string `json:"dataset"`
-	Delete  bool   `json:"delete,omitempty"`
+	Dataset      string `json:"dataset"`
+	Delete       bool   `json:"delete,omitempty"`
+	Archive      bool   `json:"archive,omitempty"`
+	StorageClass string `json:"storage_class,omitempty"`
 }
 
 // RawDaysOutput is the days that still have raw objects, or why none of them can expire.
@@ -31,13 +33,16 @@ func (a *Activities) ListRawDays(ctx context.Context, in RawDaysInput) (out RawD
 		if err := retention.Check(d.Config, in.Delete); err != nil {
 			return err
 		}
+		if _, err := retention.CheckClass(d.Config, in.Archive, in.StorageClass); err != nil {
+			return err
+		}
 		out.Days, _, err = d.Source.Days(ctx)
 		return err
 	})
 	return out, err
 }
 
-// ExpireDay tags or deletes those of a day's raw objects that are proven, or says which it would.
+// ExpireDay archives, tags or deletes those of a day's raw objects that are proven, or says which it would.
 func (a *Activities) ExpireDay(ctx context.Context, in retention.Request) (out retention.Result, err error) {
 	spent, err := attempt(ctx, a, wholeProject, func(ctx context.Context, p *project.Project) (err error) {
 		out, err = retention.Day(ctx, p, in)

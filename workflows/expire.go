@@ -25,6 +25,9 @@ type ExpireInput struct {
 	Delete        bool `json:"delete"` // Otherwise objects are tagged.
 	// LinesOnly also takes the objects whose lines are proven and whose values are not.
 	LinesOnly bool `json:"lines_only,omitempty"`
+	// Archive packs the objects into the warehouse first. StorageClass is the S3 class of those files.
+	Archive      bool   `json:"archive,omitempty"`
+	StorageClass string `json:"storage_class,omitempty"`
 	// DryRun only says what may expire. With StorePlan, each day's result also names a stored list of those objects.
 	DryRun    bool `json:"dry_run,omitempty"`
 	StorePlan bool `json:"store_plan,omitempty"`
@@ -37,6 +40,8 @@ type ExpireResult struct {
 	Before    calendar.Day       `json:"before"` // The first day that is too young.
 	YoungDays int                `json:"young_days"`
 	Days      []retention.Result `json:"days"`
+	// Archive repeats the input's, which a worker from before archives would have ignored.
+	Archive bool `json:"archive,omitempty"`
 	// Refusal says why nothing of this dataset can ever expire.
 	Refusal string `json:"refusal,omitempty"`
 }
@@ -48,11 +53,11 @@ func ExpireRaw(ctx workflow.Context, in ExpireInput) (ExpireResult, error) {
 		return ExpireResult{}, usageError("older_than_days is %d: use 1 to %d", in.OlderThanDays, config.MaxAge)
 	}
 	var found activities.RawDaysOutput
-	list := activities.RawDaysInput{Dataset: in.Dataset, Delete: in.Delete}
+	list := activities.RawDaysInput{Dataset: in.Dataset, Delete: in.Delete, Archive: in.Archive, StorageClass: in.StorageClass}
 	if err := workflow.ExecuteActivity(asStep(ctx, "find the days"), steps.ListRawDays, list).Get(ctx, &found); err != nil {
 		return ExpireResult{}, err
 	}
-	result := ExpireResult{Before: calendar.Of(workflow.Now(ctx)).Add(-in.OlderThanDays), Refusal: found.Refusal}
+	result := ExpireResult{Before: calendar.Of(workflow.Now(ctx)).Add(-in.OlderThanDays), Refusal: found.Refusal, Archive: in.Archive}
 	var requests []retention.Request
 	for _, day := range found.Days {
 		if day >= result.Before {
@@ -60,6 +65,7 @@ func ExpireRaw(ctx workflow.Context, in ExpireInput) (ExpireResult, error) {
 		} else if in.Plans == nil || in.Plans[day] != "" {
 			requests = append(requests, retention.Request{
 				Dataset: in.Dataset, Day: day, Before: result.Before, Delete: in.Delete, LinesOnly: in.LinesOnly,
+				Archive: in.Archive, StorageClass: in.StorageClass,
 				DryRun: in.DryRun || in.StorePlan, StorePlan: in.StorePlan, Plan: in.Plans[day],
 			})
 		}

@@ -29,8 +29,10 @@ type ScheduledInput struct {
 
 // ScheduledExpiry asks for ExpireRaw after a run whose days all ended well.
 type ScheduledExpiry struct {
-	OlderThanDays int  `json:"older_than_days"`
-	Delete        bool `json:"delete,omitempty"`
+	OlderThanDays int    `json:"older_than_days"`
+	Delete        bool   `json:"delete,omitempty"`
+	Archive       bool   `json:"archive,omitempty"`
+	StorageClass  string `json:"storage_class,omitempty"`
 }
 
 // CompactScheduled compacts the day before its scheduled time, and the days before that for late objects.
@@ -71,7 +73,10 @@ func CompactScheduled(ctx workflow.Context, in ScheduledInput) (DaysResult, erro
 
 // expire fails on what ExpireRaw only reports, since nobody reads the result of an unattended run.
 func (in ScheduledInput) expire(ctx workflow.Context) error {
-	request := ExpireInput{Dataset: in.Dataset, OlderThanDays: in.Expire.OlderThanDays, Delete: in.Expire.Delete}
+	request := ExpireInput{
+		Dataset: in.Dataset, OlderThanDays: in.Expire.OlderThanDays, Delete: in.Expire.Delete,
+		Archive: in.Expire.Archive, StorageClass: in.Expire.StorageClass,
+	}
 	child := asScheduledChild(ctx, "expire", fmt.Sprintf("%s, older than %dd", in.Dataset, request.OlderThanDays))
 	var result ExpireResult
 	if err := workflow.ExecuteChildWorkflow(child, ExpireRaw, request).Get(ctx, &result); err != nil {

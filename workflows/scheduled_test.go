@@ -35,6 +35,9 @@ func runScheduled(t *testing.T, meantFor time.Time, in workflows.ScheduledInput,
 	}, workflow.RegisterOptions{Name: "CompactDays"})
 	env.RegisterWorkflowWithOptions(func(_ workflow.Context, in workflows.ExpireInput) (workflows.ExpireResult, error) {
 		children += fmt.Sprintf(", expire %s %d %t", in.Dataset, in.OlderThanDays, in.Delete)
+		if in.Archive {
+			children += " into " + in.StorageClass
+		}
 		return expired, nil
 	}, workflow.RegisterOptions{Name: "ExpireRaw"})
 	in.Dataset = "access"
@@ -57,6 +60,10 @@ func TestScheduledRuns(t *testing.T) {
 		"a day that fails to expire fails it": {
 			in: workflows.ScheduledInput{Expire: after(10)}, expired: workflows.ExpireResult{Days: []retention.Result{{Day: "2024-01-01"}, {Day: "2024-01-02", Error: "denied"}}},
 			children: "access 2024-02-19..2024-02-29, expire access 10 false", refusal: "expiry failed for 2024-01-02. First cause: denied",
+		},
+		"it archives": {
+			in:       workflows.ScheduledInput{Expire: &workflows.ScheduledExpiry{OlderThanDays: 10, Archive: true, StorageClass: "GLACIER"}},
+			children: "access 2024-02-19..2024-02-29, expire access 10 false into GLACIER",
 		},
 		"a dataset that can never expire fails it": {
 			in: workflows.ScheduledInput{Expire: after(10)}, expired: workflows.ExpireResult{Refusal: "no tags here"},

@@ -54,9 +54,22 @@ func run(b *testbed.Bed, replace bool) func() {
 }
 
 func expire(b *testbed.Bed, remove bool) func() {
+	return expireWith(b, workflows.ExpireInput{Delete: remove})
+}
+
+// archive finds the unfinished upload of a dead worker.
+func archive(b *testbed.Bed) func() {
+	key := fmt.Sprintf("warehouse/_daybook/archives/%s/%s/drafts/a.tar.zst", testbed.Name, testbed.Day)
+	_, err := b.Rig.S3.CreateMultipartUpload(b.T.Context(), &s3.CreateMultipartUploadInput{Bucket: &b.Rig.Bucket, Key: &key})
+	testbed.Must(b.T, err)
+	return expireWith(b, workflows.ExpireInput{Delete: true, Archive: true, StorageClass: "GLACIER_IR"})
+}
+
+func expireWith(b *testbed.Bed, in workflows.ExpireInput) func() {
+	in.Dataset, in.OlderThanDays = testbed.Name, 1
 	return func() {
 		env := b.Workflows()
-		env.ExecuteWorkflow(workflows.ExpireRaw, workflows.ExpireInput{Dataset: testbed.Name, OlderThanDays: 1, Delete: remove})
+		env.ExecuteWorkflow(workflows.ExpireRaw, in)
 		var result workflows.ExpireResult
 		testbed.Must(b.T, env.GetWorkflowResult(&result))
 		if len(result.Days) != 1 || result.Days[0].ExpiredObjects == 0 {
@@ -137,7 +150,7 @@ func loadLocally(t *testing.T, u usage) {
 		leaveWorkspace(b)
 		u.record(b, "local", run(b, false))
 		u.record(b, "local+edit", run(b, true))
-		u.record(b, "expire", expire(b, true))
+		u.record(b, "expire", archive(b))
 	}
 	// doctor asks for the workgroup, and passes without it.
 	maps.DeleteFunc(u["local+doctor"], func(r request, _ bool) bool { return r.action == "athena:GetWorkGroup" })

@@ -57,6 +57,7 @@ func TestOnlyTheRightPolicyCanDestroy(t *testing.T) {
 		log       = "arn:aws:s3:::RAW_BUCKET/RAW_PREFIX/day=2024-01-01/a"
 		warehouse = "arn:aws:s3:::WAREHOUSE_BUCKET/WAREHOUSE_PREFIX/"
 		file      = warehouse + "access/day=2024-01-01/a"
+		archives  = warehouse + "_daybook/archives/access/2024-01-01/"
 		glue      = "arn:aws:glue:REGION:ACCOUNT:"
 	)
 	for r, want := range map[request]string{
@@ -72,6 +73,10 @@ func TestOnlyTheRightPolicyCanDestroy(t *testing.T) {
 		{"s3:DeleteObjectVersion", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}: "",
 		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/state.json"}:        "",
 		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}:        "",
+		{"s3:DeleteObject", archives + "a.tar.zst"}:                                              "",
+		{"s3:DeleteObjectVersion", archives + "a.tar.zst"}:                                       "",
+		{"s3:DeleteObject", archives + "a.index.jsonl.gz"}:                                       "",
+		{"s3:DeleteObject", archives + "drafts/a.tar.zst"}:                                       "expire",
 		{"glue:DeleteTable", glue + "table/DATABASE/access"}:                                     "edit",
 		{"glue:DeleteDatabase", glue + "database/DATABASE"}:                                      "",
 	} {

@@ -80,6 +80,7 @@ func (t *dayTable) add(result day.Result) {
 	t.total.UnparsedRows += result.UnparsedRows
 	t.total.UnprovenObjects += result.UnprovenObjects
 	t.total.LinesOnlyObjects += result.LinesOnlyObjects
+	t.total.ArchiveCold = t.total.ArchiveCold || result.ArchiveCold
 	t.total.RawBytes += result.RawBytes
 	t.total.TableBytes += result.TableBytes
 	t.total.Cost = t.total.Plus(result.Cost)
@@ -114,6 +115,11 @@ func (t *dayTable) print(result day.Result) {
 		func(m measure) string { return printable(m.value(result)) })
 	if result.DeletedRows > 0 { // Not a column, since the head is printed before any day is known to need it.
 		row += "  (" + humanize.Comma(result.DeletedRows) + " deleted)"
+	}
+	if result.ArchiveCold {
+		row += "  (archived, cold)"
+	} else if result.ArchiveBytes > 0 {
+		row += "  (archived)"
 	}
 	t.result(row)
 }

@@ -22,7 +22,8 @@ import (
 // expiry is one call of the command.
 type expiry struct {
 	*app
-	age                         string
+	age, class                  string
+	archive                     bool
 	remove, yes, dryRun, asJSON bool
 	linesOnly                   bool
 
@@ -37,15 +38,21 @@ func (a *app) expireCommand() *cobra.Command {
 		Long: `Tags raw objects ` + retention.TagName + `=` + retention.TagValue + ` for an S3 lifecycle rule, or with --delete removes them.
 
 An object goes only if every dataset that could read it has it, unchanged, in a receipt, and
-their tables still hold its rows and their values. It shows the plan and asks first, and never does more than that.`,
+their tables still hold its rows and their values. It shows the plan and asks first, and never does more than that.
+
+With --archive it first packs them into .tar.zst files in the warehouse and reads those back.
+` + "`daybook restore`" + ` gives them back.`,
 		Example: `  daybook expire --older-than 30d --dry-run
-  daybook expire access --older-than 4w --delete`,
+  daybook expire access --older-than 4w --delete
+  daybook expire --older-than 30d --archive --storage-class GLACIER_IR --delete`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return e.run(command.Context(), args) },
 	}
 	command.Flags().StringVar(&e.age, "older-than", "", "only days that ended at least this `age` ago, as in 30d or 4w")
 	command.Flags().BoolVar(&e.remove, "delete", false, "delete the objects instead of tagging them")
 	command.Flags().BoolVar(&e.linesOnly, "lines-only", false, "also take objects whose lines are proven and whose values are not")
+	command.Flags().BoolVar(&e.archive, "archive", false, "first pack the objects into .tar.zst files in the warehouse")
+	command.Flags().StringVar(&e.class, "storage-class", "", "the S3 storage `class` of those files, such as GLACIER_IR or DEEP_ARCHIVE")
 	command.Flags().BoolVarP(&e.yes, "yes", "y", false, "carry out the plan without asking")
 	command.Flags().BoolVar(&e.dryRun, "dry-run", false, "show the plan and stop")
 	addJSONFlag(command, &e.asJSON)
@@ -58,6 +65,9 @@ func (e *expiry) check() (err error) {
 	}
 	if e.days, err = config.ParseAge(e.age); err != nil {
 		return err
+	}
+	if e.class != "" && !e.archive {
+		return fault.New(fault.Usage, "--storage-class is for an archive: add --archive, or leave it out")
 	}
 	if !e.yes && !e.dryRun && !e.canAsk() {
 		return fault.New(fault.Usage, "there is no terminal to ask on: see the plan with --dry-run, and carry it out with --yes")
@@ -96,6 +106,9 @@ func (e *expiry) plan(ctx context.Context, args []string) (days []retention.Resu
 			return nil, fault.New(fault.Usage, "%s", plan.Refusal)
 		case plan.Refusal != "":
 			e.note("%s.", plan.Refusal)
+		case e.archive && !plan.Archive:
+			return nil, fault.New(fault.Failed, "the worker is too old to archive, and would only %s: upgrade every worker",
+				e.pick("delete", "tag"))
 		default:
 			e.showPlan(name, plan)
 			days = append(days, plan.Days...)
@@ -106,6 +119,7 @@ func (e *expiry) plan(ctx context.Context, args []string) (days []retention.Resu
 
 func (e *expiry) call(ctx context.Context, session *temporal.Session, doing string, in workflows.ExpireInput) (workflows.ExpireResult, error) {
 	in.OlderThanDays, in.Delete, in.LinesOnly = e.days, e.remove, e.linesOnly
+	in.Archive, in.StorageClass = e.archive, e.class
 	e.progress(doing+" "+in.Dataset, 0, 0)
 	defer e.stopLive()
 	return session.Expire(ctx, in, e.watch(in.Dataset))
@@ -122,9 +136,9 @@ func (e *expiry) decide(ctx context.Context, args []string, days []retention.Res
 		e.note("Nothing to expire.")
 		return nil
 	case e.dryRun:
-		e.note("Dry run: it would %s %s.", e.pick("delete", "tag"), what)
+		e.note("Dry run: it would %s %s.", e.action(), what)
 		return nil
-	case !e.yes && !e.agrees(ctx, e.pick("Delete "+what+"? This cannot be undone.", "Tag "+what+" for the lifecycle rule?")):
+	case !e.yes && !e.agrees(ctx, e.question(what)):
 		return fault.New(fault.Failed, "stopped: nothing was %s", e.pick("deleted", "tagged"))
 	}
 	session, names, err := e.connect(ctx, args)
@@ -141,6 +155,10 @@ func (e *expiry) decide(ctx context.Context, args []string, days []retention.Res
 		}
 	}
 	done := sumExpired(days)
+	if done.ArchivedObjects > 0 {
+		e.note("Archived %s. The archives of those days take %s.",
+			english.Plural(done.ArchivedObjects, "object", ""), cost.FormatBytes(done.ArchiveBytes))
+	}
 	e.note("%s %s (%s).",
 		e.pick("Deleted", "Tagged"), english.Plural(done.ExpiredObjects, "object", ""), cost.FormatBytes(done.ExpiredBytes))
 	if !e.remove {
@@ -186,6 +204,20 @@ func (e *expiry) carryOut(ctx context.Context, session *temporal.Session, name s
 	return err
 }
 
+func (e *expiry) action() string {
+	if e.archive {
+		return "archive and " + e.pick("delete", "tag")
+	}
+	return e.pick("delete", "tag")
+}
+
+func (e *expiry) question(what string) string {
+	if e.archive {
+		return "Archive " + what + e.pick(", then delete them?", ", then tag them for the lifecycle rule?")
+	}
+	return e.pick("Delete "+what+"? This cannot be undone.", "Tag "+what+" for the lifecycle rule?")
+}
+
 func (e *expiry) pick(deleting, tagging string) string {
 	if e.remove {
 		return deleting
@@ -204,7 +236,7 @@ func (e *expiry) showPlan(name string, plan workflows.ExpireResult) {
 			continue
 		}
 		show("%s %s: %s %s (%s)",
-			name, day.Day, e.pick("delete", "tag"), english.Plural(day.Objects, "object", ""), cost.FormatBytes(day.Bytes))
+			name, day.Day, e.action(), english.Plural(day.Objects, "object", ""), cost.FormatBytes(day.Bytes))
 		for _, kept := range day.Kept {
 			show("%s", describeKept(kept))
 		}
@@ -248,6 +280,8 @@ func sumExpired(days []retention.Result) (total retention.Result) {
 		total.Bytes += day.Bytes
 		total.ExpiredObjects += day.ExpiredObjects
 		total.ExpiredBytes += day.ExpiredBytes
+		total.ArchivedObjects += day.ArchivedObjects
+		total.ArchiveBytes += day.ArchiveBytes
 	}
 	return total
 }

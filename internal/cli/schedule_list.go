@@ -49,6 +49,9 @@ func scheduleTable(schedules []temporal.Schedule) string {
 		} else if schedule.ExpireDays > 0 {
 			expiry = fmt.Sprintf("tag after %dd", schedule.ExpireDays)
 		}
+		if schedule.ExpireArchive {
+			expiry = "archive and " + expiry
+		}
 		last := strings.TrimSpace(minuteOf(schedule.LastRun) + " " + schedule.LastStatus)
 		lookBack := fmt.Sprintf("%dd", schedule.LookBack)
 		rows = append(rows, []string{printable(schedule.Dataset), printable(schedule.When), lookBack, expiry, next, printable(last)})

@@ -18,6 +18,7 @@ import (
 
 const remainingCopies = `Copies of a deleted value that this does not remove:
   - the raw logs, until they expire, and unparsed_line, record__base64 and extra_fields in rows that the statement did not match
+  - archives made by expire --archive, in _daybook/archives/
   - replicas and backups, including tables made by --backup
   - query results, which on Athena are files under result_location
   - the statement's own text in Athena's query history and your shell's, and in Temporal's if a workflow was given it or an error quoted it`

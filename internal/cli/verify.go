@@ -54,6 +54,9 @@ func (a *app) verify(ctx context.Context, args []string, days span, asJSON bool)
 	if r.states[day.Pending] > 0 {
 		a.note("Pending days are not proven yet: `%s` adds what they lack.", a.command("run"))
 	}
+	if r.total.ArchiveCold {
+		a.note("Cold archives were not read: the rows of their objects were compared with the ledger alone.")
+	}
 	r.noteDifferences()
 	r.noteOddRecords()
 	return nil

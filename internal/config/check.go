@@ -40,8 +40,8 @@ func (c *Config) check(root node) error {
 	for _, rule := range []datasetRule{
 		checkDatasetName,
 		forLogs(refuseTableKeys, checkFormat, checkLayout, checkExclude, checkStrategy, c.checkPartitionBy, c.checkSource, c.checkSourceProfile),
-		checkSchedule,
 		checkVerify, c.checkOwnWarehouse, c.inherit,
+		checkSchedule,
 		forLogs(c.checkOverlap),
 		forTables(c.checkTableKeys, checkSides, checkDay, checkFilters, checkIdentity, checkSelect),
 		forTables(c.checkSharedTarget),

@@ -66,8 +66,10 @@ type Schedule struct {
 
 // Expiry is a scheduled `daybook expire`.
 type Expiry struct {
-	OlderThan string `yaml:"older_than"` // In days, such as 30d.
-	Delete    bool   `yaml:"delete"`     // Otherwise the objects are only tagged.
+	OlderThan    string `yaml:"older_than"`    // In days, such as 30d.
+	Delete       bool   `yaml:"delete"`        // Otherwise the objects are only tagged.
+	Archive      bool   `yaml:"archive"`       // Pack them into the warehouse first.
+	StorageClass string `yaml:"storage_class"` // Of the archive's files in S3.
 }
 
 // Retry sets the first wait after a fault. Each further wait doubles.

@@ -66,6 +66,12 @@ func checkExpiry(ds *Dataset, n node) error {
 		return n.problem("the source of %s is a folder, whose files cannot be tagged: add `delete: true` to remove them, or remove expire",
 			ds.Name)
 	}
+	if expiry.StorageClass != "" && !expiry.Archive {
+		return n.at("storage_class").problem("storage_class is for an archive: add `archive: true`, or remove it")
+	}
+	if expiry.StorageClass, err = store.ParseClass(expiry.StorageClass, ds.Warehouse); err != nil {
+		return n.at("storage_class").problem("storage_class: %v", err)
+	}
 	return nil
 }
 

@@ -51,6 +51,17 @@ func TestTimesSpellsCronOut(t *testing.T) {
 	}
 }
 
+func TestAnArchiveTakesTheClassOfAnInheritedWarehouse(t *testing.T) {
+	c, err := Parse(testPath, []byte("warehouse: s3://tables\ndatasets:\n  access:\n    source: s3://logs\n    format: s3access\n"+
+		"    schedule: {expire: {older_than: 30d, archive: true, storage_class: deep-archive}}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := c.Datasets["access"].Schedule.Expire; !got.Archive || got.StorageClass != "DEEP_ARCHIVE" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestABadScheduleIsRefused(t *testing.T) {
 	for settings, want := range map[string]string{
 		"at: 24:00":                         "from 00:00 to 23:59",
@@ -70,6 +81,10 @@ func TestABadScheduleIsRefused(t *testing.T) {
 		"cron: '0 3 30 2 *'":                "does not fire",
 		"cron: '0 3 * * mon', look_back: 5": "at least 6",
 		"cron: '0 3 1 * *'":                 "at least 30",
+
+		"expire: {older_than: 10d, delete: true, storage_class: GLACIER}":                "add `archive: true`",
+		"expire: {older_than: 10d, delete: true, archive: true, storage_class: icy}":     "not a storage class",
+		"expire: {older_than: 10d, delete: true, archive: true, storage_class: GLACIER}": "is a folder",
 	} {
 		t.Run(settings, func(t *testing.T) {
 			_, err := parseSchedule("schedule: {" + settings + "}")

@@ -74,6 +74,15 @@ func (t *transaction) audit(ctx context.Context) (Result, *evidence, error) {
 	if e.held, err = t.countAsQueried(ctx, before.files); err != nil {
 		return Result{}, nil, err
 	}
+	packed, err := t.readArchive(ctx, before, e.ledger, e.held)
+	if err != nil {
+		return Result{}, nil, err
+	}
+	if len(packed.objects) > 0 {
+		if err := t.inProcess().readAsLoaded(ctx, packed.objects, e); err != nil {
+			return Result{}, nil, err
+		}
+	}
 	if err := t.checkUnparsed(ctx, e); err != nil {
 		return Result{}, nil, err
 	}
@@ -100,6 +109,7 @@ func (t *transaction) audit(ctx context.Context) (Result, *evidence, error) {
 	}
 	result := t.ResultOf(&found)
 	result.SourceRows += awaited
+	packed.report(&result)
 	return result, proven, nil
 }
 

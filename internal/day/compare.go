@@ -107,7 +107,8 @@ func (t *transaction) nameColumns(ctx context.Context, e evidence, v verdict) ve
 	byReading, columns := map[string][]source.Object{}, maps.Clone(e.columns)
 	for _, f := range v.findings[:min(len(v.findings), maxNamed)] {
 		entry := e.expect(f.object)
-		if f.inValues() && columns[f.object] == nil && entry.Covers(e.listed[f.object]) && !t.State.Edits.Updated {
+		readable := entry.Covers(e.listed[f.object]) || t.inArchive[f.object]
+		if f.inValues() && columns[f.object] == nil && readable && !t.State.Edits.Updated {
 			byReading[entry.Reading] = append(byReading[entry.Reading], entry.Object())
 		}
 	}

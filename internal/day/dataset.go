@@ -11,6 +11,7 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
+	"github.com/daybook/daybook/internal/store/archive"
 	"github.com/daybook/daybook/internal/table"
 )
 
@@ -28,7 +29,9 @@ type Dataset struct {
 	Config *config.Dataset
 	Source Source
 	Lines  *source.Source // The same source, if its objects are log files that Go can read; otherwise nil.
-	Engine engine.Engine
+	// Archives has the raw objects that were packed before they expired. It is nil for a user's own tables.
+	Archives *archive.Store
+	Engine   engine.Engine
 	// Drafter is the same engine, if it reads the objects itself; otherwise nil.
 	Drafter engine.Drafter
 	// Local is the engine in this process, whichever one loads. It is nil for a user's own tables.

@@ -153,7 +153,7 @@ func (c *RetentionCheck) Confirm(ctx context.Context) error {
 func (c *RetentionCheck) Expiries() []state.Expiry { return c.tx.State.Expiries }
 
 // Begin records, by compare-and-swap, that objects are about to go. Nothing may touch them unless it succeeds.
-func (c *RetentionCheck) Begin(ctx context.Context, objects []source.Object, remove bool) (list string, err error) {
+func (c *RetentionCheck) Begin(ctx context.Context, objects []source.Object, remove, archived bool) (list string, err error) {
 	t := c.tx
 	if !c.counted || slices.ContainsFunc(objects, func(o source.Object) bool { return c.SkipReason(o) != "" }) {
 		return "", fault.New(fault.Failed, "objects of %s %s that are not proven were about to expire: report this as a bug",
@@ -165,9 +165,10 @@ func (c *RetentionCheck) Begin(ctx context.Context, objects []source.Object, rem
 	if list, err = t.States.PutExpiryList(ctx, t.Day, objects); err != nil {
 		return "", err
 	}
-	if !slices.ContainsFunc(t.State.Expiries, func(e state.Expiry) bool { return e.List == list && e.Delete == remove }) {
+	same := func(e state.Expiry) bool { return e.List == list && e.Delete == remove && e.Archived == archived }
+	if !slices.ContainsFunc(t.State.Expiries, same) {
 		t.State.Expiries = append(t.State.Expiries, state.Expiry{
-			At: time.Now().UTC(), Delete: remove, Objects: len(objects), Bytes: sizeOf(objects), List: list,
+			At: time.Now().UTC(), Delete: remove, Archived: archived, Objects: len(objects), Bytes: sizeOf(objects), List: list,
 		})
 	}
 	return list, t.Save(ctx)

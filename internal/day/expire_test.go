@@ -141,7 +141,7 @@ func TestExpireAndOtherWorkOnTheDay(t *testing.T) {
 	rebuild, err := b.Dataset.EnsurePartitions(ctx, Day, day.Options{Replace: true})
 	Must(t, err)
 	insert(b, rebuild)
-	if _, err := overtaken.Begin(ctx, overtaken.Objects(), true); err == nil || fault.Classify(err) != fault.Contended {
+	if _, err := overtaken.Begin(ctx, overtaken.Objects(), true, false); err == nil || fault.Classify(err) != fault.Contended {
 		t.Fatalf("beginning after another's write: %v", err)
 	}
 	wantExpired(t, expireOld(b), 0, keptFor{day.SkipBusy: 1})

@@ -100,7 +100,7 @@ func (t *transaction) prepare(ctx context.Context, fingerprint Fingerprint, part
 
 // preparePart adds one part to the insertion.
 func (t *transaction) preparePart(ctx context.Context, fingerprint Fingerprint, part Part, todo *insertion) error {
-	batch, err := t.States.Batch(ctx, t.Day, part.Span)
+	batch, err := t.batchOf(ctx, part)
 	if err != nil {
 		return err
 	}
@@ -211,7 +211,7 @@ func (t *transaction) blame(ctx context.Context, batch engine.Batch, failure err
 	if failure == nil || ctx.Err() != nil || fault.IsCancellation(failure) {
 		return failure
 	}
-	if failure = t.UnlessOvertaken(ctx, failure); batch.Carried {
+	if failure = t.UnlessOvertaken(ctx, failure); batch.Carried || t.isFromArchive(batch) {
 		return failure
 	}
 	if kind := fault.Classify(failure); kind.IsThrottling() || kind == fault.OverBudget || kind == fault.Contended {

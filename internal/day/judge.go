@@ -171,10 +171,13 @@ func (t *transaction) problemOf(v verdict) *state.Problem {
 	for i, f := range v.findings {
 		lines[i] = f.String()
 	}
+	gone := slices.ContainsFunc(v.findings, func(f finding) bool { return f.gone && f.want.Rows > 0 })
 	switch {
 	case v.curable() && !t.State.Edits.Updated:
 		advice = "`daybook run` inserts the missing rows"
-	case slices.ContainsFunc(v.findings, func(f finding) bool { return f.gone && f.want.Rows > 0 }):
+	case gone && (len(t.inArchive) > 0 || slices.ContainsFunc(t.State.Expiries, func(e state.Expiry) bool { return e.Archived })):
+		advice = "restore the table's files, or rebuild the day from the archive with `daybook run --replace`"
+	case gone:
 		advice = "restore the object or the table's files; to accept the table as it is, and forget which objects were expired, delete the day's state.json and run again"
 	}
 	return &state.Problem{

@@ -198,7 +198,7 @@ func (t *transaction) startsWith(ctx context.Context, o source.Object, want engi
 func (t *transaction) countLines(ctx context.Context, o source.Object, limit int64) (engine.Counts, error) {
 	errEnough := errors.New("enough lines")
 	var counts engine.Counts
-	err := t.Lines.Read(ctx, o, func(line []byte) error {
+	err := t.Lines.Read(ctx, t.locate(o)[0], func(line []byte) error {
 		if counts.Rows == limit {
 			return errEnough
 		}

@@ -17,6 +17,8 @@ type Part struct {
 	Known bool `json:"known,omitempty"`
 	// Carried means that a rebuild copies these objects' rows from the day.
 	Carried bool `json:"carried,omitempty"`
+	// FromArchive means that a rebuild reads these objects from the day's archive.
+	FromArchive bool `json:"from_archive,omitempty"`
 	// Shards means that the engine can divide the part even when it is one object.
 	Shards bool `json:"shards,omitempty"`
 	// InProcess means that daybook's own engine inserts the part, whichever engine the config names.

@@ -100,8 +100,14 @@ func (t *transaction) plan(ctx context.Context, options Options) (Plan, error) {
 	}
 	fresh, known := outstanding(seen.Objects, ledger, held)
 	hasWork := len(fresh)+len(known) > 0
-	if replace && len(seen.Objects)+len(seen.files) > 0 || hasWork && t.Config.Strategy == config.Replace {
-		plan, err := t.planRebuild(ctx, seen, ledger, held, options)
+	var packed archived // An ordinary run carries the rows of archived objects, so it needs no thaw.
+	if replace {
+		if packed, err = t.readArchive(ctx, seen, ledger, held); err != nil {
+			return Plan{}, err
+		}
+	}
+	if replace && (len(seen.Objects)+len(seen.files) > 0 || packed.isNeeded()) || hasWork && t.Config.Strategy == config.Replace {
+		plan, err := t.planRebuild(ctx, seen, ledger, held, packed, options)
 		if errors.Is(err, errMaxScan) && t.proves(seen.sourceListing, seen.tableFiles) {
 			err = &fault.Error{Kind: fault.Refused, Err: err} // The day is complete without the rebuild.
 		}

@@ -17,6 +17,9 @@ func (t *transaction) readSource(ctx context.Context, batch engine.Batch, readin
 	if err != nil {
 		return err
 	}
+	if t.isFromArchive(batch) {
+		t = t.inProcess()
+	}
 	count := t.countSource
 	if t.loadsByQuery() {
 		count = t.countWithLocalHelp
@@ -49,7 +52,7 @@ func (t *transaction) countSource(ctx context.Context, batch engine.Batch) (byOb
 
 // readBy returns the batch that is counted by that reading.
 func (t *transaction) readBy(batch engine.Batch, reading state.Reading) (_ engine.Batch, err error) {
-	batch.Cleared = reading.Without
+	batch.Cleared, batch.Objects = reading.Without, t.locate(batch.Objects...)
 	if t.Lines != nil && reading.ID() != t.currentReading(true).Lacking(reading.Without...).ID() {
 		batch.Source, err = t.Lines.As(reading.Format)
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source"
@@ -14,15 +15,21 @@ import (
 	"github.com/daybook/daybook/internal/table"
 )
 
-// A rebuild inserts the day's objects into staging, carries over the rows whose objects
+// A rebuild inserts the day's objects, from the source or the archive, into staging, carries over the rows whose objects
 // can no longer be read, checks the staged rows, and only then swaps them in.
 
-func (t *transaction) planRebuild(ctx context.Context, seen listing, ledger state.Ledger, held engine.ObjectCounts, options Options) (Plan, error) {
+func (t *transaction) planRebuild(
+	ctx context.Context, seen listing, ledger state.Ledger, held engine.ObjectCounts, packed archived, options Options,
+) (Plan, error) {
 	if err := t.checkEditsMayGo(options); err != nil {
 		return Plan{}, err
 	}
 	if _, err := t.target(table.NewStagingID()); err != nil {
 		return Plan{}, err
+	}
+	if packed.unread != nil {
+		return Plan{}, fault.New(fault.Refused, "the day was not rebuilt, since it needs objects that the source no longer has, and %v",
+			packed.unread)
 	}
 	var read []source.Object
 	unreadable := maps.Clone(held)
@@ -35,6 +42,10 @@ func (t *transaction) planRebuild(ctx context.Context, seen listing, ledger stat
 	}
 	if err := t.checkReadable(ctx, seen.Objects, read, ledger, held); err != nil {
 		return Plan{}, err
+	}
+	for _, o := range packed.objects {
+		read = append(read, o)
+		delete(unreadable, o.Name)
 	}
 	plan, err := t.planStaging(ctx, seen, held, read, slices.Sorted(maps.Keys(unreadable)))
 	plan.Fingerprint.DiscardEdits = options.DiscardEdits
@@ -55,7 +66,15 @@ func (t *transaction) planStaging(ctx context.Context, seen listing, held engine
 	for _, name := range carry {
 		carried = append(carried, state.Identity{Name: name}.Object())
 	}
-	estimate := t.priceLeft(ctx, read, t.freshPasses())
+	var raw, packed []source.Object
+	for _, o := range read {
+		if t.inArchive[o.Name] {
+			packed = append(packed, o)
+		} else {
+			raw = append(raw, o)
+		}
+	}
+	estimate := t.priceLeft(ctx, raw, t.freshPasses()).Plus(cost.Cost{BytesScanned: sizeOf(packed)})
 	if len(carried) > 0 {
 		estimate = estimate.Plus(t.price(store.SizeOf(seen.files)))
 	}
@@ -65,7 +84,10 @@ func (t *transaction) planStaging(ctx context.Context, seen listing, held engine
 	if err := t.Table.Ensure(ctx, t.Day); err != nil {
 		return Plan{}, err
 	}
-	if err := t.addParts(ctx, &plan, read, Part{}); err != nil {
+	if err := t.addParts(ctx, &plan, raw, Part{}); err != nil {
+		return Plan{}, err
+	}
+	if err := t.inProcess().addParts(ctx, &plan, packed, Part{FromArchive: true, InProcess: true}); err != nil {
 		return Plan{}, err
 	}
 	if err := t.addParts(ctx, &plan, carried, Part{Carried: true}); err != nil {
@@ -109,7 +131,7 @@ func (t *transaction) swapIn(ctx context.Context, fingerprint Fingerprint, e evi
 	}
 	e.listed = byName(raw.Objects)
 	for name, read := range e.read {
-		if now, listed := e.listed[name]; !listed || !read.Covers(now) {
+		if now, listed := e.listed[name]; listed && !read.Covers(now) || !listed && !t.inArchive[name] {
 			return nil, fault.New(fault.Stale, "%s changed or went while the day was being rebuilt", t.Source.URL(read.Object().Key))
 		}
 	}

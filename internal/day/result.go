@@ -12,6 +12,7 @@ import (
 	"github.com/daybook/daybook/internal/engine/rowhash"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/state"
+	"github.com/daybook/daybook/internal/store/archive"
 )
 
 // State is where a day stands.
@@ -74,6 +75,7 @@ type Result struct {
 	ChecksumSum      string      `json:"checksum_sum,omitempty"`
 	ValueSum         rowhash.Sum `json:"value_sum,omitempty"`
 	Error            string      `json:"error,omitempty"`
+	archive.Usage                // Only Status and Audit look.
 	// Refusal is the kind of error that refused the run.
 	Refusal fault.Kind `json:"refusal,omitempty"`
 	// Unmatched names the files that belong to no day. They leave the day's state alone but fail the command.
@@ -118,6 +120,12 @@ func (d *Dataset) Status(ctx context.Context) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	var archives map[calendar.Day]archive.Usage
+	if d.Archives != nil {
+		if archives, err = d.Archives.Usage(ctx); err != nil {
+			return nil, err
+		}
+	}
 	results := make([]Result, len(days))
 	var group errgroup.Group
 	group.SetLimit(32)
@@ -130,6 +138,7 @@ func (d *Dataset) Status(ctx context.Context) ([]Result, error) {
 			}
 			if !premature(state) {
 				results[i] = d.ResultOf(state)
+				results[i].Usage = archives[day]
 			}
 			return nil
 		})

@@ -7,6 +7,7 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/state"
+	"github.com/daybook/daybook/internal/store/archive"
 	"github.com/daybook/daybook/internal/table"
 )
 
@@ -15,6 +16,10 @@ type transaction struct {
 	*Dataset
 	*state.Tx
 	limited bool // It is part of a run, so it may save the state, and max_scan and the budget apply.
+
+	// archive is where the objects named in inArchive are read. Both are nil until an audit or a rebuild needs them.
+	archive   *archive.Day
+	inArchive map[string]bool
 }
 
 // open starts a transaction that finishes nobody's write.

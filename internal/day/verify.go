@@ -76,7 +76,7 @@ func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts
 func (t *transaction) readParts(ctx context.Context, parts []Part, reading state.Reading, e *evidence) (carried []string, err error) {
 	e.readings.Add(reading)
 	for _, part := range parts {
-		batch, err := t.States.Batch(ctx, t.Day, part.Span)
+		batch, err := t.batchOf(ctx, part)
 		if err != nil {
 			return nil, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/store/archive"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/gluedb"
 	"github.com/daybook/daybook/internal/table/warehouse"
@@ -82,7 +83,7 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	if err != nil {
 		return nil, err
 	}
-	d := &day.Dataset{Config: settings, Source: lines, Lines: lines}
+	d := &day.Dataset{Config: settings, Source: lines, Lines: lines, Archives: archive.NewStore(root, settings.Name)}
 	d.States, d.Definition = state.NewStore(root, settings.Name), &described.Spec.Table
 	var own table.Dataset
 	if store.IsS3(settings.Warehouse) {

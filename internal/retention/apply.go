@@ -28,9 +28,14 @@ type share struct {
 }
 
 func (j *job) apply(ctx context.Context, eligible []source.Object) (err error) {
+	if j.Archive {
+		if eligible, err = j.pack(ctx, eligible); err != nil || len(eligible) == 0 {
+			return err
+		}
+	}
 	shares := append(j.readers.shares(eligible), &share{check: j.own, objects: eligible})
 	for _, s := range shares {
-		if s.list, err = s.check.Begin(ctx, s.objects, j.Delete); err != nil {
+		if s.list, err = s.check.Begin(ctx, s.objects, j.Delete, j.Archive && s.check == j.own); err != nil {
 			return err
 		}
 	}

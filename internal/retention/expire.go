@@ -1,4 +1,5 @@
 // Package retention tags or deletes raw objects whose rows are proven to be in every table that is made from them.
+// It can archive them first, and restore them.
 // Nothing else in daybook removes raw data. Whatever it cannot establish is a reason to keep an object.
 package retention
 
@@ -15,6 +16,7 @@ import (
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/store/archive"
 )
 
 // The tag that a lifecycle rule looks for.
@@ -31,6 +33,9 @@ type Request struct {
 	Delete  bool         `json:"delete,omitempty"`
 	// LinesOnly also takes the objects whose lines are proven and whose values are not.
 	LinesOnly bool `json:"lines_only,omitempty"`
+	// Archive packs the objects first, into files of StorageClass.
+	Archive      bool   `json:"archive,omitempty"`
+	StorageClass string `json:"storage_class,omitempty"`
 	// DryRun only says what may expire. With StorePlan it also stores that list, for a later Plan.
 	DryRun    bool `json:"dry_run,omitempty"`
 	StorePlan bool `json:"store_plan,omitempty"`
@@ -67,6 +72,7 @@ type job struct {
 	dataset *day.Dataset
 	raw     store.Store
 	own     *day.RetentionCheck
+	archive *archive.Day // Nil unless Archive is set.
 	readers *readers
 	planned map[state.Identity]bool // Nil without a plan.
 	tagged  map[state.Identity]bool
@@ -116,13 +122,21 @@ func (j *job) open(ctx context.Context, p *project.Project) (err error) {
 	if err := Check(settings, j.Delete); err != nil {
 		return err
 	}
+	if j.StorageClass, err = CheckClass(settings, j.Archive, j.StorageClass); err != nil {
+		return err
+	}
+	if j.Archive {
+		if j.archive, err = j.dataset.Archives.Open(ctx, j.Day); err != nil {
+			return err
+		}
+	}
 	if j.raw, err = project.OpenStore(ctx, settings.Source, settings.SourceAWS()); err != nil {
 		return err
 	}
 	if j.own, err = j.dataset.OpenRetentionCheck(ctx, j.Day); err != nil {
 		return err
 	}
-	j.own.LinesSuffice = j.LinesOnly
+	j.own.LinesSuffice = j.LinesOnly || j.Archive // The archive keeps whatever the table may have wrong.
 	if j.Plan != "" {
 		if j.planned, err = j.dataset.States.ExpiryList(ctx, j.Day, j.Plan); err != nil {
 			return err
@@ -165,7 +179,9 @@ func (j *job) skip(o source.Object) day.SkipReason {
 		return Young
 	case skip != "":
 		return skip
-	case !j.Delete && j.tagged[state.Identify(o)]:
+	case o.Archived && j.awaitsArchive(o):
+		return Cold
+	case !j.Delete && j.tagged[state.Identify(o)] && !j.awaitsArchive(o):
 		return Tagged
 	case j.Plan != "" && !j.planned[state.Identify(o)]:
 		return Unplanned

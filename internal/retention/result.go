@@ -17,6 +17,7 @@ const (
 	Unplanned day.SkipReason = "not_in_plan"
 	Tagged    day.SkipReason = "already_tagged"
 	TagsFull  day.SkipReason = "tags_full"
+	Cold      day.SkipReason = "cold"
 )
 
 var explanations = map[day.SkipReason]string{
@@ -34,6 +35,7 @@ var explanations = map[day.SkipReason]string{
 	Unplanned:         "not in the plan that was shown",
 	Tagged:            "already tagged",
 	TagsFull:          "S3 allows no more than 10 tags",
+	Cold:              "in Glacier, so they cannot be archived until they are thawed",
 }
 
 // Result is a day as the command line prints it and as the workflow returns it.
@@ -44,10 +46,13 @@ type Result struct {
 	Objects int   `json:"objects"`
 	Bytes   int64 `json:"bytes"`
 	// ExpiredObjects and ExpiredBytes are what this run tagged or deleted.
-	ExpiredObjects int    `json:"expired_objects"`
-	ExpiredBytes   int64  `json:"expired_bytes"`
-	Kept           []Kept `json:"kept,omitempty"`
-	Plan           string `json:"plan,omitempty"` // Names the stored list of the objects that may expire.
+	ExpiredObjects int   `json:"expired_objects"`
+	ExpiredBytes   int64 `json:"expired_bytes"`
+	// ArchivedObjects is how many of them this run has seen in the archive, and ArchiveBytes is the size of the day's whole archive.
+	ArchivedObjects int    `json:"archived_objects,omitempty"`
+	ArchiveBytes    int64  `json:"archive_bytes,omitempty"`
+	Kept            []Kept `json:"kept,omitempty"`
+	Plan            string `json:"plan,omitempty"` // Names the stored list of the objects that may expire.
 	cost.Cost
 	Error string `json:"error,omitempty"`
 }

@@ -148,7 +148,7 @@ func (s *Source) candidates(listed iter.Seq2[store.Object, error]) iter.Seq2[Obj
 					"the name of %s is not valid UTF-8, so a table cannot hold it: rename it, or add it to exclude", s.shown(o.Key)))
 				return
 			}
-			if !yield(newObject(o), nil) {
+			if !yield(NewObject(o), nil) {
 				return
 			}
 		}

@@ -32,6 +32,10 @@ func (s *Source) asItIs(ctx context.Context, o Object) (io.ReadCloser, error) {
 	return s.store.Open(ctx, o.Key)
 }
 
+func fromArchive(ctx context.Context, o Object) (io.ReadCloser, error) {
+	return o.Archive.Read(ctx, o.Object)
+}
+
 // asListed reads a file in a folder as it is, since one that is being appended to would never be as it was listed.
 func (s *Source) asListed(ctx context.Context, o Object) (io.ReadCloser, error) {
 	bucket, inS3 := s.store.(*store.S3)

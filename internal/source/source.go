@@ -22,6 +22,7 @@ import (
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/store/archive"
 )
 
 const linesPerCancelCheck = 1024
@@ -45,6 +46,8 @@ type Object struct {
 	store.Object
 	Name    string // The table's source_object: the key without a compression suffix.
 	Undated bool   // Its key names no day, so the first time in it did.
+	// Archive, if it is not nil, is where to read the object, which the source no longer has.
+	Archive *archive.Day
 }
 
 // New returns the dataset's source, whose root is st. It reads no object.
@@ -136,6 +139,9 @@ func (s *Source) open(ctx context.Context, o Object, get opener, read func(io.Re
 	if o.Archived {
 		return store.Archived(s.shown(o.Key))
 	}
+	if o.Archive != nil {
+		get = fromArchive
+	}
 	body, err := get(ctx, o)
 	if err != nil {
 		return s.unreadable(o.Key, err)
@@ -222,7 +228,8 @@ func quotedIfOdd(url string) string {
 	return url
 }
 
-func newObject(o store.Object) Object {
+// NewObject gives a stored object its name.
+func NewObject(o store.Object) Object {
 	name := o.Key
 	for _, suffix := range []string{".gz", ".gzip", ".zst"} {
 		if cut := len(name) - len(suffix); cut > 0 && strings.EqualFold(name[cut:], suffix) {

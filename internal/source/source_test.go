@@ -117,7 +117,7 @@ func TestRead(t *testing.T) {
 	text := logs(day, 3000)
 	packed := gzipped(text)
 	s, st := open(t, config.Dataset{}, files{"whole.gz": packed, "cut.gz": packed[:len(packed)/2], "bad\x1b[2J.gz": packed[:20]})
-	object := func(key string) Object { return newObject(store.Object{Key: key}) }
+	object := func(key string) Object { return NewObject(store.Object{Key: key}) }
 	ignore := func([]byte) error { return nil }
 
 	t.Run("gives every record", func(t *testing.T) {

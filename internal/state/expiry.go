@@ -14,7 +14,8 @@ import (
 type Expiry struct {
 	At       time.Time `json:"at"`
 	Finished time.Time `json:"finished,omitzero"`
-	Delete   bool      `json:"delete"` // Otherwise they were tagged.
+	Delete   bool      `json:"delete"`             // Otherwise they were tagged.
+	Archived bool      `json:"archived,omitempty"` // The dataset's archive held them all.
 	Objects  int       `json:"objects"`
 	Bytes    int64     `json:"bytes"`
 	List     string    `json:"list"` // They are named in expiry-<list>.jsonl.gz, beside the state file.

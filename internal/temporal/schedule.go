@@ -45,11 +45,13 @@ type Schedule struct {
 	When      string `json:"when"`
 	LookBack  int    `json:"look_back"`
 	// ExpireDays is 0 if the schedule expires nothing.
-	ExpireDays   int       `json:"expire_older_than_days,omitempty"`
-	ExpireDelete bool      `json:"expire_delete,omitempty"`
-	Paused       bool      `json:"paused"`
-	NextRun      time.Time `json:"next_run,omitzero"`
-	LastRun      time.Time `json:"last_run,omitzero"` // The time that it was scheduled for.
+	ExpireDays    int       `json:"expire_older_than_days,omitempty"`
+	ExpireDelete  bool      `json:"expire_delete,omitempty"`
+	ExpireArchive bool      `json:"expire_archive,omitempty"`
+	ExpireClass   string    `json:"expire_storage_class,omitempty"`
+	Paused        bool      `json:"paused"`
+	NextRun       time.Time `json:"next_run,omitzero"`
+	LastRun       time.Time `json:"last_run,omitzero"` // The time that it was scheduled for.
 	// LastWorkflowID and LastStatus are that run's. The status is empty once the server has dropped its history.
 	LastWorkflowID string `json:"last_workflow_id,omitempty"`
 	LastStatus     string `json:"last_status,omitempty"`
@@ -111,6 +113,7 @@ func (s *Session) Schedule(ctx context.Context, dataset string) (*Schedule, erro
 	}
 	if input.Expire != nil {
 		found.ExpireDays, found.ExpireDelete = input.Expire.OlderThanDays, input.Expire.Delete
+		found.ExpireArchive, found.ExpireClass = input.Expire.Archive, input.Expire.StorageClass
 	}
 	if next := described.Info.NextActionTimes; len(next) > 0 && !found.Paused {
 		found.NextRun = next[0]

@@ -96,7 +96,9 @@ func planSchedule(ds *config.Dataset, taskQueue string) (plannedSchedule, error)
 		if err != nil {
 			return plannedSchedule{}, err
 		}
-		input.Expire = &workflows.ScheduledExpiry{OlderThanDays: days, Delete: expire.Delete}
+		input.Expire = &workflows.ScheduledExpiry{
+			OlderThanDays: days, Delete: expire.Delete, Archive: expire.Archive, StorageClass: expire.StorageClass,
+		}
 	}
 	when := ds.Schedule.When()
 	return plannedSchedule{

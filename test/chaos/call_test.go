@@ -15,7 +15,10 @@ import (
 	"github.com/daybook/daybook/test/rig/athenaserver"
 )
 
-const draftsFolder = warehouseFolder + "_daybook/drafts/"
+const (
+	draftsFolder   = warehouseFolder + "_daybook/drafts/"
+	archivesFolder = warehouseFolder + "_daybook/archives/"
+)
 
 // A call is one request of the AWS SDK.
 type call struct {
@@ -94,6 +97,10 @@ func (c *call) movesPointer() bool { return c.puts(warehouseFolder + "_daybook/l
 func (c *call) readsRaw() bool {
 	return c.Operation == "GetObject" && strings.HasPrefix(c.Key, rawFolder)
 }
+
+func (c *call) putsArchive() bool { return c.puts(archivesFolder) }
+
+func (c *call) removesArchiveDraft() bool { return c.removes(archivesFolder) }
 
 func (c *call) expiresRaw() bool { return c.removes(rawFolder) || c.Operation == "PutObjectTagging" }
 

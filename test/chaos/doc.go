@@ -70,7 +70,8 @@
 //   - no two queries that write were active at once, apart from an edit's that set properties or fill its own staged partition;
 //   - no local load, expire or vacuum called Athena;
 //   - no draft, copy, old version of either, unfinished upload or raw table is left, at most one run later;
-//   - the task did its work, and expire took only objects whose rows are all in the table.
+//   - the task did its work, and expire took only objects whose rows are all in the table;
+//   - where it archived them, restore gives each back, and no draft is left.
 //
 // The checker reads the catalog, the Iceberg metadata and the Parquet files itself. Trino reads the table as well
 // at the end of each plan that ran a query, and of a quarter of the others in S3.

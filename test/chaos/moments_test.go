@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -45,6 +46,12 @@ var (
 	creatingTable  = moment{"creating a table in Glue", operation("CreateTable"), 1}
 	expiringRaw    = moment{"expiring a raw object", (*call).expiresRaw, 2}
 
+	// ofArchiving are the calls that an expiry adds when it archives. It copies the file into place, and then its index.
+	ofArchiving = []moment{
+		{"uploading an archive", (*call).putsArchive, 2}, {"publishing an archive", operation("CopyObject"), 2},
+		{"removing an archive's drafts", (*call).removesArchiveDraft, 2},
+	}
+
 	// beforeVerifying are the local engine's moments that come before its last look at the source.
 	beforeVerifying = []moment{readingRaw, uploadingDraft, storingIntent, copyingDraft}
 )
@@ -52,6 +59,8 @@ var (
 // moments returns the calls that the plan's work is sure to make.
 func (p *plan) moments() []moment {
 	switch {
+	case p.archives:
+		return slices.Concat(ofArchiving, ofArchiving, p.task.moments)
 	case p.task != nil:
 		return p.task.moments
 	case p.kind.engine == onAthena:
@@ -141,7 +150,11 @@ func (tr *trial) alone(act func()) {
 // atChange is atCall for a warehouse folder, where no server stands between the worker and its files.
 // It stops the worker when it hears of a change, which can be some steps later.
 func (tr *trial) atChange(dice *rand.Rand, fired func(), act strike) {
-	skip, done := dice.IntN(tr.task.changes), false
+	changes := tr.task.changes
+	if tr.archives {
+		changes += 4 // The file and its index, each as a draft and in place.
+	}
+	skip, done := dice.IntN(changes), false
 	// A write is stored for so short a time that a strike has to lie in wait for it. If it misses, the next round takes any change.
 	waitsForWrite := tr.task.writes && dice.IntN(3) > 0
 	if waitsForWrite {

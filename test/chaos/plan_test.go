@@ -136,6 +136,7 @@ type plan struct {
 	task      *task // Nil if the faults strike the load.
 	batches   bool  // Each object is a batch of its own.
 	versioned bool  // The bucket keeps old versions.
+	archives  bool  // Its expiry packs the objects first.
 	faults    []fault
 }
 
@@ -158,6 +159,7 @@ func newPlan(seed uint64) plan {
 	case s3Task:
 		p.strikeTask(nth(s3Tasks, n), n, dice)
 	}
+	p.archives = (p.task == expiring || p.task == tagging) && diceFor(seed, "archive").IntN(3) > 0
 	p.variant = p.variant.in(logs)
 	return p
 }
@@ -287,6 +289,9 @@ func (p *plan) traits() []string {
 	traits := []string{p.kind.name, p.variant.name, p.variant.tables.formatName()}
 	if p.task != nil {
 		traits = slices.Insert(traits, 1, p.task.name)
+	}
+	if p.archives {
+		traits = append(traits, "archive")
 	}
 	if p.batches {
 		traits = append(traits, "several batches")

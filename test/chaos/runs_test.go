@@ -40,6 +40,7 @@ type input struct {
 	Table         string `json:"table,omitempty"`
 	OlderThanDays int    `json:"older_than_days,omitempty"`
 	Delete        bool   `json:"delete,omitempty"`
+	Archive       bool   `json:"archive,omitempty"`
 }
 
 func (tr *trial) load() job { return job{"CompactDay", input{Dataset: tr.dataset, Day: day}} }

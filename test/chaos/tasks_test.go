@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,7 +142,10 @@ func expire(remove bool) func(*trial) (job, func()) {
 		proven := tr.model.snapshot()
 		tr.appendTo(len(proven) - 1)
 		tr.newObject()
-		return job{"ExpireRaw", input{Dataset: tr.dataset, OlderThanDays: 1, Delete: remove}}, func() {
+		return job{"ExpireRaw", input{Dataset: tr.dataset, OlderThanDays: 1, Delete: remove, Archive: tr.archives}}, func() {
+			if tr.archives {
+				tr.checkArchive(remove)
+			}
 			held := tally(tr.look().rows)
 			for n, records := range tr.model.snapshot() {
 				unchanged := n < len(proven) && len(proven[n]) == len(records)
@@ -152,6 +156,32 @@ func expire(remove bool) func(*trial) (job, func()) {
 					tr.complain("%s was proven, and is not expired", tr.rawKey(n))
 				}
 			}
+		}
+	}
+}
+
+// checkArchive restores the day, and compares each expired object with what it was given.
+func (tr *trial) checkArchive(removed bool) {
+	objects := tr.model.snapshot()
+	var expired []int
+	for n := range objects {
+		if tr.isExpired(n, removed) {
+			expired = append(expired, n)
+		}
+	}
+	if len(expired) == 0 { // A run beside it has kept the day busy.
+		return
+	}
+	tr.command("restore", nil, program("daybook"), "restore", tr.dataset, "--config", tr.dataset+".yaml", "--day", day, "--to", "restored")
+	for _, n := range expired {
+		got, err := directory(tr.dir).get(tr.ctx, "restored/"+tr.variant.tables.objectKey(n))
+		if err != nil || !bytes.Equal(got, tr.variant.tables.content(objects[n])) {
+			tr.complain("%s was expired, and the archive does not give it back: %v", tr.rawKey(n), err)
+		}
+	}
+	for _, key := range tr.kept(archivesFolder) {
+		if strings.Contains(key, "/drafts/") {
+			tr.complain("the archive's draft %s was left", key)
 		}
 	}
 }

@@ -74,7 +74,11 @@ func (e *Engine) readAll(ctx context.Context, objects []source.Object, into engi
 }
 
 func (e *Engine) read(ctx context.Context, o source.Object, sink recordSink) (engine.Counts, error) {
-	cost.From(ctx).Spend(e.Price(1, 0).Plus(cost.Cost{BytesScanned: o.Size}))
+	spent := cost.Cost{BytesScanned: o.Size}
+	if o.Archive == nil { // An archive counts its own requests, which are fewer.
+		spent = spent.Plus(e.Price(1, 0))
+	}
+	cost.From(ctx).Spend(spent)
 	sink.begin(o.Name)
 	var counts engine.Counts
 	skipped, err := e.source.Scan(ctx, o, func(record format.Record) error {
