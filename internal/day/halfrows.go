@@ -224,7 +224,7 @@ func (t *transaction) swapInCopy(ctx context.Context, fingerprint Fingerprint, f
 	if len(day) == 0 && !t.Config.Transactional {
 		return fault.New(fault.Transient, "%s has files but the engine saw no rows in them", t.Day)
 	}
-	if !maps.EqualFunc(copied, day, func(a, b engine.Counts) bool { return a.Matches(b) && a.Values == b.Values }) {
+	if !maps.EqualFunc(copied, day, engine.Counts.MatchesValues) {
 		return fault.New(fault.Mismatch, "the copy of %s without its half rows differs from the day, which stays as it is; %s",
 			t.Day, t.repairAdvice())
 	}

@@ -14,8 +14,6 @@ import (
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/source"
-	"github.com/daybook/daybook/internal/source/format"
-	"github.com/daybook/daybook/internal/source/lines"
 )
 
 // The checks in this file read the user's own logs, and report only their names and counts.
@@ -68,30 +66,7 @@ func (t *trial) wireReal(suffix string, copyRaw bool) (*scratch, error) {
 	return t.wire(settings, t.source)
 }
 
-// countInGo counts as the local engine does. An object with no rows is absent, as it is from a query's result.
-func (t *trial) countInGo(ctx context.Context, objects []source.Object) (engine.ObjectCounts, error) {
-	byObject := engine.ObjectCounts{}
-	row := make([]format.Value, len(t.source.Format.Columns)+1)
-	for _, o := range objects {
-		var counts engine.Counts
-		err := t.source.Records(ctx, o, func(record format.Record) error {
-			counts.AddLine(lines.Checksum(record.Text))
-			if !t.source.Format.ParseRecord(record, row) {
-				counts.Unparsed++
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		if counts.Rows > 0 {
-			byObject[o.Name] = counts
-		}
-	}
-	return byObject, nil
-}
-
-// checkFormat inserts, since only an insert runs the SQL that parses.
+// checkFormat compares what Athena inserts, and the sums that it reads back, with daybook's own.
 func (t *trial) checkFormat(ctx context.Context) (string, error) {
 	day, err := t.newestDay(ctx)
 	if err != nil {
@@ -100,17 +75,22 @@ func (t *trial) checkFormat(ctx context.Context) (string, error) {
 	bySize := slices.SortedStableFunc(slices.Values(day.Objects), func(a, b source.Object) int { return cmp.Compare(a.Size, b.Size) })
 	objects := leading(bySize, maxSampleObjects, maxSampleBytes)
 	slices.SortFunc(objects, func(a, b source.Object) int { return strings.Compare(a.Name, b.Name) })
-	want, err := t.countInGo(ctx, objects)
-	if err != nil {
-		return "", err
-	}
-	if len(want) == 0 {
-		return "", inapplicable(fmt.Sprintf("the smallest objects of %s hold no records", day.Day))
-	}
 	sample, err := t.wireReal("_format", true)
 	if err != nil {
 		return "", err
 	}
+	if _, objects, err = t.source.BeyondQueries(ctx, objects); err != nil {
+		return "", err
+	}
+	want, err := sample.local.CountSource(ctx, engine.NewBatch(day.Day, objects))
+	if err != nil {
+		return "", err
+	}
+	objects = slices.DeleteFunc(objects, func(o source.Object) bool { return want[o.Name].Rows == 0 || want[o.Name].Invalid > 0 })
+	if len(objects) == 0 {
+		return "", inapplicable(fmt.Sprintf("the smallest objects of %s hold no records that Athena would load", day.Day))
+	}
+	want = engine.NewBatch(day.Day, objects).Own(want)
 	if err := sample.table.Ensure(ctx, day.Day); err != nil {
 		return "", err
 	}
@@ -121,19 +101,19 @@ func (t *trial) checkFormat(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !maps.EqualFunc(stored, want, func(a, b engine.Counts) bool { return a.Matches(b) && a.Unparsed == b.Unparsed }) {
+	if !maps.EqualFunc(stored, want, engine.Counts.MatchesValues) {
 		return "", fixBy("do not load this dataset on Athena: use the local engine, and report this output as a bug",
 			"Athena read a sample as %s, and daybook as %s", describe(stored), describe(want))
 	}
-	return fmt.Sprintf("Athena and daybook agree on a sample of %s as %s: %d rows, %d unparsed, and their checksums",
-		day.Day, t.source.Format.Name, want.Total().Rows, want.Total().Unparsed), nil
+	return fmt.Sprintf("Athena and daybook agree on a sample of %s as %s: %d rows, %d unparsed, and their checksums and values",
+		day.Day, t.source.Format.Name, want.Total().Rows, stored.Total().Unparsed), nil
 }
 
 func describe(byObject engine.ObjectCounts) string {
 	var each []string
 	for _, name := range slices.Sorted(maps.Keys(byObject)) {
 		counts := byObject[name]
-		each = append(each, fmt.Sprintf("%q: %d rows, %d unparsed, checksum %s", name, counts.Rows, counts.Unparsed, counts.Sum))
+		each = append(each, fmt.Sprintf("%q: %d rows, checksum %s, values %x", name, counts.Rows, counts.Sum, uint64(counts.Values)))
 	}
 	return "[" + strings.Join(each, "; ") + "]"
 }
@@ -163,7 +143,7 @@ func (t *trial) checkRead(ctx context.Context) (string, error) {
 		return "", err
 	}
 	took := time.Since(start).Round(100 * time.Millisecond)
-	if err := t.checkNoneSkipped(ctx, batch, read); err != nil {
+	if err := t.checkNoneSkipped(ctx, reader, batch, read); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("read %d rows of %s in %s (objects: %d in place, %d copied); it scanned %s and cost %s",
@@ -172,16 +152,16 @@ func (t *trial) checkRead(ctx context.Context) (string, error) {
 }
 
 // checkNoneSkipped opens the objects in which Athena saw no row.
-func (t *trial) checkNoneSkipped(ctx context.Context, batch engine.Batch, read engine.ObjectCounts) error {
+func (t *trial) checkNoneSkipped(ctx context.Context, reader *scratch, batch engine.Batch, read engine.ObjectCounts) error {
 	for _, o := range batch.Objects {
 		if _, seen := read[o.Name]; seen {
 			continue
 		}
-		held, err := t.countInGo(ctx, []source.Object{o})
+		held, err := reader.local.CountSource(ctx, engine.NewBatch(batch.Day, []source.Object{o}))
 		if err != nil {
 			return err
 		}
-		if len(held) > 0 {
+		if held.Total().Rows > 0 {
 			return fixBy("check its storage class and that Athena may read it, or set copy_raw: true",
 				"Athena saw no rows in %s, which has %d", t.source.URL(o.Key), held.Total().Rows)
 		}

@@ -60,6 +60,9 @@ func (t Counts) Matches(other Counts) bool {
 	return t.Rows == other.Rows && t.Sum == other.Sum
 }
 
+// MatchesValues reports whether they have the same values too.
+func (t Counts) MatchesValues(other Counts) bool { return t.Matches(other) && t.Values == other.Values }
+
 // Plus returns the counts of both sets of rows.
 func (t Counts) Plus(other Counts) Counts {
 	return Counts{
