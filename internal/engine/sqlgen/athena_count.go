@@ -41,7 +41,7 @@ type TableCount struct {
 // maxListedBytes leaves room in a statement. Past it, every object's values are summed.
 const maxListedBytes = 48 << 10
 
-// CountTable counts and sums the day's rows and their values per object and set of columns that misfit.
+// CountTable counts and sums the day's rows and their values per object.
 func (a Athena) CountTable(day calendar.Day, count TableCount) string {
 	listed := stringList(count.Objects)
 	switch {
