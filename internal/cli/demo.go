@@ -175,7 +175,7 @@ func (d *demo) prove(ctx context.Context) error {
 		return err
 	}
 	if r.states[day.Complete] == r.days {
-		d.result(d.out.good.Render(fmt.Sprintf("✓ Each of the %s is in the table exactly once",
+		d.result(d.out.good.Render(fmt.Sprintf("✓ Each of the %s is in the table exactly once, with its values",
 			english.Plural(int(r.total.TargetRows), "line", ""))))
 	}
 	return nil
