@@ -19,12 +19,12 @@ var rebuildDay = workflows.DayInput{Dataset: Name, Day: string(Day), Replace: tr
 // On Athena the day has objects of both engines, in the table and in a rebuild's staging.
 func TestNothingOfARecordIsLost(t *testing.T) {
 	const latin = "caf\xe9,x,2024-01-01T00:00:00.1234Z"
-	for _, kind := range []string{"transactional: false", "transactional: true"} {
+	for kind, setting := range map[string]string{"plain": "", "Iceberg": "transactional: true\n    partition_by: host"} {
 		t.Run(kind, func(t *testing.T) {
-			b := newBed(t, oddColumns, kind)
-			b.Put(Key(1), []byte("s,n,t\na,1,2024-01-01T00:00:00.000000001Z\nb,x,noon\nc,y,\nshort\n"))
-			b.Put(Key(2), []byte("s,n,t\n"+latin+"\n"))
-			b.Put(Key(3), []byte("s,n,t\n\uFFFD,2,\n"))
+			b := newBed(t, oddColumns, `layout: "{host}/{yyyy}-{MM}-{dd}-"`, setting)
+			b.Put("a/"+Key(1), []byte("s,n,t\na,1,2024-01-01T00:00:00.000000001Z\nb,x,noon\nc,y,\nshort\n"))
+			b.Put("a/"+Key(2), []byte("s,n,t\n"+latin+"\n"))
+			b.Put("b/"+Key(3), []byte("s,n,t\n\uFFFD,2,\n"))
 			check := func(result day.Result) {
 				t.Helper()
 				wantState(t, result, day.Complete)
