@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/retention"
 	"github.com/daybook/daybook/internal/store"
@@ -221,6 +222,39 @@ func TestRestoreOverwritesNothingAndDoublesNoRows(t *testing.T) {
 	require.Len(t, archiveFiles(b, ".tar.zst"), 1)
 }
 
+func TestRestoreDoublesNoRowsOfADatasetAboveTheSource(t *testing.T) {
+	b := Local(t)
+	load(b)
+	expire(b, archiveAndDelete)
+	b.Configure("# Another dataset follows.\n  above: {source: ., format: s3access}")
+	_, err := restore(b, b.Raw.URL("../again"))
+	require.ErrorContains(t, err, "a new object of above")
+}
+
+func TestAnObjectWhoseLinesAloneAreProvenGoesOnlyIntoAnArchive(t *testing.T) {
+	b := Local(t, "transactional: true")
+	want := load(b)
+	b.Edit("UPDATE access SET remoteip = 'hidden' WHERE day = '2024-01-01'")
+	stored, err := b.Dataset.States.Load(t.Context(), Day)
+	Must(t, err)
+	ledger, err := b.Dataset.States.Ledger(t.Context(), stored)
+	Must(t, err)
+	for name, entry := range ledger {
+		entry.ForgetValues()
+		ledger[name] = entry
+	}
+	stored.Receipt.Ledger, err = b.Dataset.States.PutLedger(t.Context(), Day, ledger)
+	Must(t, err)
+	Must(t, b.Dataset.States.Save(t.Context(), stored, cost.Cost{}))
+
+	plain := archiveAndDelete
+	plain.Archive = false
+	require.Equal(t, day.SkipLinesOnly, expire(b, plain).Kept[0].Reason)
+	require.Equal(t, 2, expire(b, archiveAndDelete).ExpiredObjects)
+	require.Equal(t, want, restored(b))
+	wantState(b, audit(b), day.Complete, "")
+}
+
 func TestAnArchiveNeedsNoReceiptsAndOutlivesAllUpkeep(t *testing.T) {
 	b := Local(t)
 	want := load(b)
@@ -230,6 +264,7 @@ func TestAnArchiveNeedsNoReceiptsAndOutlivesAllUpkeep(t *testing.T) {
 	require.Equal(t, want, restored(b))
 
 	require.Equal(t, 2, b.Run().UnprovenObjects)
+	require.Zero(t, audit(b).UnprovenObjects, "verify reads them from the archive")
 	again := replace(b)
 	wantState(b, again, day.Complete, "")
 	require.Zero(t, again.UnprovenObjects)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
@@ -102,7 +103,7 @@ func (r *restoration) open(ctx context.Context, p *project.Project) ([]*archive.
 	if err != nil {
 		return nil, err
 	}
-	return members, r.checkTarget(p, d, members)
+	return members, r.checkTarget(ctx, p, d.Config, members)
 }
 
 func openTarget(ctx context.Context, d *day.Dataset, url string) (store.Creator, error) {
@@ -154,19 +155,32 @@ func (r *restoration) choose() ([]*archive.Member, error) {
 	return chosen, nil
 }
 
-// checkTarget refuses to put an object among daybook's own files, or where its dataset would load it under a second name.
-func (r *restoration) checkTarget(p *project.Project, d *day.Dataset, members []*archive.Member) error {
-	inSource, inWarehouse := keysIn(d.Config.Source, r.result.To), keysIn(d.Config.Warehouse, r.result.To)
+// checkTarget refuses to put an object among daybook's own files, or where a dataset would load it under a second name.
+func (r *restoration) checkTarget(ctx context.Context, p *project.Project, own *config.Dataset, members []*archive.Member) error {
+	inWarehouse := keysIn(own.Warehouse, r.result.To)
 	for _, m := range members {
-		if key, inside := inSource(m.Key); inside && key != m.Key {
-			if _, claimed := d.Lines.Claims(key); claimed {
-				return fault.New(fault.Usage, "%s would be a new object of %s, so its rows would double: "+
-					"restore to the source itself, %s, or to a place outside it", r.target.URL(m.Key), d.Config.Name, d.Config.Source)
-			}
-		}
 		key, _ := inWarehouse(m.Key)
 		if top, _, _ := strings.Cut(key, "/"); top == "_daybook" || p.Config.Datasets[top] != nil {
 			return fault.New(fault.Usage, "%s is among the warehouse's own files: restore to another place", r.target.URL(m.Key))
+		}
+	}
+	for _, name := range p.Config.Names() {
+		root := p.Config.Datasets[name].Source
+		before, after := keysIn(root, own.Source), keysIn(root, r.result.To)
+		for _, m := range members {
+			oldKey, was := before(m.Key)
+			newKey, is := after(m.Key)
+			if !was || !is || oldKey == newKey {
+				continue
+			}
+			d, err := p.Dataset(ctx, name)
+			if err != nil {
+				return err
+			}
+			if _, claimed := d.Lines.Claims(newKey); claimed {
+				return fault.New(fault.Usage, "%s would be a new object of %s, so its rows would double: "+
+					"restore to the source itself, %s, or to a place outside %s", r.target.URL(m.Key), name, own.Source, root)
+			}
 		}
 	}
 	return nil
