@@ -19,39 +19,35 @@ import (
 // becomes theirs. Otherwise they are findings, unless there is no telling: then only their lines are proven.
 func (t *transaction) adoptValues(ctx context.Context, objects []source.Object, e evidence) error {
 	version1 := !t.State.NoVersion1Rows
-	differing, err := t.compareAsLoaded(ctx, objects, version1)
+	found, err := t.compareAsLoaded(ctx, objects, version1)
 	if err != nil {
 		return err
 	}
 	for _, o := range objects {
 		entry, have := e.read[o.Name], e.held[o.Name]
-		recorded := e.ledger[o.Name]
+		recorded, compared := e.ledger[o.Name], found[o.Name]
 		// A row that has been swapped for its unparsed record passes the comparison.
 		blanked := recorded.Matches(have) && have.Unparsed > recorded.Unparsed
 		switch {
-		case differing[o.Name] == nil && !blanked:
-			entry.Values, entry.Offset = have.Values, entry.Values-have.Values
+		case compared.Differ == nil && !blanked: // The engine's own count must then agree, which also checks their partitions.
+			entry.Values, entry.Offset = compared.Values, entry.Values-compared.Values
 		case t.State.Edits.Updated || version1 && t.Config.Revision > 1:
 			entry.ForgetValues()
 		default:
-			e.columns[o.Name] = differing[o.Name]
+			e.columns[o.Name] = compared.Differ
 		}
 		e.read[o.Name] = entry
 	}
 	return nil
 }
 
-// compareAsLoaded returns the columns in which each object differs. A column that is NULL in all of an object's rows
+// compareAsLoaded compares each object with its rows. A column that is NULL in all of an object's rows
 // may have been added to the config later, so the object is also read without it, which moves its field to extra_fields.
-func (t *transaction) compareAsLoaded(ctx context.Context, objects []source.Object, version1 bool) (map[string][]string, error) {
+func (t *transaction) compareAsLoaded(ctx context.Context, objects []source.Object, version1 bool) (map[string]engine.Comparison, error) {
 	reading := t.currentReading(false)
 	found, err := t.compareColumns(ctx, objects, reading, version1)
 	if err != nil {
 		return nil, err
-	}
-	differing := map[string][]string{}
-	for name, comparison := range found {
-		differing[name] = comparison.Differ
 	}
 	for _, onlyIfDiffers := range []bool{false, true} {
 		narrower, byReading := state.Readings{}, map[string][]source.Object{}
@@ -62,7 +58,7 @@ func (t *transaction) compareAsLoaded(ctx context.Context, objects []source.Obje
 				return slices.Contains(comparison.Empty, name) && !slices.Contains(reading.Without, name) &&
 					(!onlyIfDiffers || slices.Contains(comparison.Differ, name))
 			})
-			if differing[o.Name] != nil && len(without.Format.Columns) < len(reading.Format.Columns) {
+			if comparison.Differ != nil && len(without.Format.Columns) < len(reading.Format.Columns) {
 				id := narrower.Add(without)
 				byReading[id] = append(byReading[id], o)
 			}
@@ -74,12 +70,12 @@ func (t *transaction) compareAsLoaded(ctx context.Context, objects []source.Obje
 			}
 			for name, comparison := range again { // None, if the objects cannot be read without those columns.
 				if comparison.Differ == nil {
-					delete(differing, name)
+					found[name] = comparison
 				}
 			}
 		}
 	}
-	return differing, nil
+	return found, nil
 }
 
 func (t *transaction) compareColumns(

@@ -10,6 +10,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
+	"github.com/daybook/daybook/internal/engine/rowhash"
 	"github.com/daybook/daybook/internal/table"
 )
 
@@ -111,4 +112,6 @@ type InProcess interface {
 type Comparison struct {
 	Differ []string // The columns that have other values in the table.
 	Empty  []string // The columns that are NULL in all of its rows there.
+	// Values is the sum of those rows' hashes, whichever partition they lie in.
+	Values rowhash.Sum
 }

@@ -18,8 +18,9 @@ const comparedAtOnce = 1000
 // compared is one object's side of the table and of the source.
 type compared struct {
 	table, source map[uint64]rowhash.Sum
-	passedOver    checksums // Rows that were deleted, or that hold only their whole record.
-	version1      checksums // Rows with none of the columns that format version 1 lacked.
+	values        rowhash.Sum // Of all its rows in the table.
+	passedOver    checksums   // Rows that were deleted, or that hold only their whole record.
+	version1      checksums   // Rows with none of the columns that format version 1 lacked.
 }
 
 // CompareColumns implements engine.InProcess.
@@ -49,7 +50,8 @@ func (e *Engine) CompareColumns(ctx context.Context, batch engine.Batch, version
 	return found, nil
 }
 
-func (c *compared) comparison(columns []schema.Column) (found engine.Comparison) {
+func (c *compared) comparison(columns []schema.Column) engine.Comparison {
+	found := engine.Comparison{Values: c.values}
 	for _, column := range columns {
 		tag := rowhash.Tag(column.Name)
 		if _, filled := c.table[tag]; !filled {
@@ -77,9 +79,11 @@ func (e *Engine) sumTableColumns(ctx context.Context, batch engine.Batch, versio
 	for _, file := range files {
 		err := reader.readOf(ctx, batch, file, columns, func(row []format.Value) error {
 			side, checksum := sides[string(row[at.object].Text)], row[at.checksum].Int
-			switch {
-			case side == nil:
+			if side == nil {
 				return nil
+			}
+			side.values += hasher.Of(row)
+			switch {
 			case version1 && holdsOnlyItsRecord(row, at):
 				side.passedOver.sorted = append(side.passedOver.sorted, checksum)
 				return nil
