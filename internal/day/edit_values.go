@@ -113,6 +113,9 @@ func (edit *Edit) receiptWithout(ctx context.Context, change engine.Selection) (
 	}
 	for name, entry := range ledger {
 		entry.Take(held[name].Changing)
+		if _, hasHalf := edit.tx.State.HalfRows[name]; hasHalf { // The sum has lost that row, and the table has not yet.
+			entry.ForgetValues()
+		}
 		ledger[name] = entry
 	}
 	return edit.tx.nextReceipt(ctx, ledger, edit.tx.readings())

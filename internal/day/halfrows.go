@@ -113,6 +113,9 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 	if err != nil {
 		return err
 	}
+	if err := t.takeHalfValues(ctx, halves, ledger); err != nil {
+		return err
+	}
 	if t.State.HalfRows == nil {
 		t.State.HalfRows = map[string]int64{}
 	}
@@ -130,10 +133,7 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 		} else {
 			t.State.HalfRows[half.object] = half.checksum
 		}
-		if half.before == nil {
-			entry = ledger[half.object]
-		}
-		if entry.ForgetValues(); entry.Name != "" { // They count the half row, or what an edit took of it.
+		if half.before != nil {
 			ledger[half.object] = entry
 		}
 	}
@@ -162,6 +162,31 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 		return nil
 	}
 	return t.States.KeepEdits(ctx, t.State, before)
+}
+
+// takeHalfValues takes the half rows out of their objects' value sums, as a DELETE would.
+func (t *transaction) takeHalfValues(ctx context.Context, halves []halfRow, ledger state.Ledger) error {
+	going := engine.Tombstones{}
+	for _, half := range halves {
+		going[half.object] = engine.ObjectTombstones{Checksums: []int64{half.checksum}}
+	}
+	held, err := t.Local.CountTable(ctx, t.Day, engine.Selection{Objects: slices.Sorted(maps.Keys(going)), Deleting: going})
+	if err != nil {
+		return err
+	}
+	for _, half := range halves {
+		entry := ledger[half.object]
+		switch counted := half.before != nil; {
+		case !entry.HasValues(), !counted && !t.State.Edits.Updated:
+			continue
+		case !counted, half.twins > 0: // There is no telling how much of the sum is the half row's.
+			entry.ForgetValues()
+		default:
+			entry.Values, entry.Offset, entry.Reading = entry.Values-held[half.object].Changing, 0, unknownReading
+		}
+		ledger[half.object] = entry
+	}
+	return nil
 }
 
 func (t *transaction) halfRows() engine.Tombstones {

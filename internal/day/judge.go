@@ -117,6 +117,10 @@ func (e evidence) expect(name string) state.Entry {
 	switch {
 	case listed && !recorded.Covers(object) && have.Rows > recorded.Rows:
 		// It arrived or changed during a run, which got some of it. The next run compares them.
+		if read.HasValues() && read.Matches(have) { // Its sum stays, since that of updated or older rows cannot be had again.
+			read.Identity = state.Identity{Name: name, Undated: object.Undated}
+			return read
+		}
 	case wasRecorded:
 		return recorded
 	case e.adopt:

@@ -87,7 +87,7 @@ func (t *transaction) expectValues(ctx context.Context, e evidence) error {
 		if !read.HasValues() || !read.Matches(have) {
 			continue
 		}
-		expected, known, err := t.continued(ctx, e.ledger[name], read, e.readings)
+		expected, known, err := t.continued(ctx, e, name)
 		switch {
 		case err != nil:
 			return err
@@ -102,21 +102,50 @@ func (t *transaction) expectValues(ctx context.Context, e evidence) error {
 }
 
 // continued returns the entry for an object that the ledger has a sum for, and which may have grown since.
-func (t *transaction) continued(ctx context.Context, recorded, read state.Entry, readings state.Readings) (_ state.Entry, known bool, _ error) {
+func (t *transaction) continued(ctx context.Context, e evidence, name string) (expected state.Entry, known bool, err error) {
+	recorded, read := e.ledger[name], e.read[name]
 	switch {
 	case !recorded.HasValues():
 		return read, false, nil
-	case recorded.Reading == read.Reading:
-		read.Offset = recorded.Offset
-	case recorded.Matches(read.Counts):
+	case recorded.Reading != read.Reading && recorded.Matches(read.Counts):
 		recorded.Identity = read.Identity
 		return recorded, true, nil
-	default: // Only the new lines were read in the new way.
-		batch, err := t.readBy(engine.NewBatch(t.Day, []source.Object{read.Object()}), readings[read.Reading])
+	}
+	expected, known, err = t.extended(ctx, e, name, read.Reading)
+	if err != nil || recorded.Matches(read.Counts) || expected.Values == e.held[name].Values {
+		return expected, known, err
+	}
+	// A run that left no receipt may have added the new lines, before or after the config changed.
+	for _, id := range []string{recorded.Reading, e.readings.Add(t.currentReading(false))} {
+		if _, stored := e.readings[id]; !stored || id == read.Reading {
+			continue
+		}
+		if other, fits, err := t.extended(ctx, e, name, id); err != nil || fits && other.Values == e.held[name].Values {
+			return other, fits, err
+		}
+	}
+	return expected, known, nil
+}
+
+// extended returns the ledger's entry with the object's further lines, read in one way. It is not known if the object starts otherwise.
+func (t *transaction) extended(ctx context.Context, e evidence, name, reading string) (_ state.Entry, known bool, _ error) {
+	recorded, read := e.ledger[name], e.read[name]
+	countStart := func(records int64) (engine.Counts, error) {
+		batch, err := t.readBy(engine.NewBatch(t.Day, []source.Object{read.Object()}), e.readings[reading])
 		if err != nil {
+			return engine.Counts{}, err
+		}
+		return t.Local.CountStart(ctx, batch, records)
+	}
+	if reading != read.Reading {
+		whole, err := countStart(read.Rows)
+		if err != nil || !whole.Matches(read.Counts) {
 			return read, false, err
 		}
-		start, err := t.Local.CountStart(ctx, batch, recorded.Rows)
+		read.Reading, read.Values = reading, whole.Values
+	}
+	if read.Offset = recorded.Offset; reading != recorded.Reading {
+		start, err := countStart(recorded.Rows)
 		if err != nil || !start.Matches(recorded.Counts) {
 			return read, false, err
 		}

@@ -233,3 +233,53 @@ func TestEditedDaysOfVersion1(t *testing.T) {
 	wantExpired(t, expireOld(b), 1, keptFor{day.SkipLinesOnly: 1})
 	wantExpired(t, expireOn(b, 31, workflows.ExpireInput{LinesOnly: true}).Days[0], 1, nil)
 }
+
+func TestAMisplacedRowIsNotAdopted(t *testing.T) {
+	b := Local(t, visitsWith(visitColumns, "layout: '{region}/{yyyy}-{MM}-{dd}/'", "partition_by: [region]")...)
+	b.Put("north/"+visitsObject, []byte(visits))
+	wantComplete(t, b.Run(), 2, 2)
+	b.AsVersion1()
+	folder := path.Dir(b.Warehouse.URL(b.Files()[0].Key))
+	Must(t, os.Rename(folder, strings.TrimSuffix(folder, "north")+"south"))
+	wantState(t, audit(b), day.Mismatch, "other values")
+	wantExpired(t, expireOld(b), 0, keptFor{day.SkipTable: 1})
+}
+
+func TestAHalfRowHidesNoDamageToAnUpdatedDay(t *testing.T) {
+	b := Local(t, append(people, "transactional: true")...)
+	b.Put(Key(1), []byte(cutLog))
+	wantComplete(t, b.Run(), 2, 2)
+	b.Edit("UPDATE access SET n = 7 WHERE who = 'alice'; ALTER TABLE access COMPACT MAJOR")
+	stored := b.Stored()
+	stored.At(stored.Find("who", "alice"), "n").Int++
+	b.Rewrite(stored)
+	b.Put(Key(1), []byte(finishedLog))
+	wantState(t, b.Run(), day.Mismatch, "other values")
+}
+
+func TestARunThatDiesBesideANewColumnLeavesNoMismatch(t *testing.T) {
+	wider := visitsWith("{who: string, client: string, n: int, size: int, note: string}")
+	for _, widenedFirst := range []bool{false, true} {
+		b := visitsBed(t, Local)
+		if widenedFirst {
+			b.Configure(wider...)
+		}
+		b.Put(visitsObject, []byte(visits+"dan,192.0.2.4:83,4,40,w\n"))
+		insert(b, plan(b))
+		b.Configure(wider...)
+		wantState(t, audit(b), day.Complete)
+		wantComplete(t, b.Run(), 0, 4)
+		wantState(t, audit(b), day.Complete)
+	}
+}
+
+func TestAnUpdateBeforeAHalfRowGoesLeavesNoMismatch(t *testing.T) {
+	b := Local(t, append(people, "transactional: true")...)
+	b.Put(Key(1), []byte(cutLog))
+	wantComplete(t, b.Run(), 2, 2)
+	b.Put(Key(1), []byte(finishedLog))
+	p := plan(b)
+	require.ErrorContains(t, b.Dataset.Insert(t.Context(), Day, p.Fingerprint, p.Parts[0], "test"), "in the middle of a line")
+	b.Edit("UPDATE access SET n = 7")
+	wantState(t, b.Run(), day.Complete)
+}
