@@ -142,6 +142,9 @@ func (tr *trial) conclude(last report) outcome {
 		last = tr.settle(tr.load())
 		tr.left = tr.leftovers()
 	}
+	if tr.task != nil { // A run reads no values of files that its receipt names, and the task has written that receipt.
+		tr.command("verify", nil, program("daybook"), "verify", "--config", tr.dataset+".yaml", "--day", day)
+	}
 	// A query costs as much as a plan without any, so only some of those also show that Trino reads their table.
 	if len(tr.rig.Athena.Queries()) > 0 || !tr.kind.inFolder && diceFor(tr.seed, "Trino").IntN(4) == 0 {
 		tr.count(byTrait, "also read by Trino")
