@@ -34,7 +34,7 @@ func (d *Dataset) CountObjects(ctx context.Context, tx *state.Tx) (engine.Object
 		return nil, err
 	}
 	if len(files) == 0 || !t.accountsFor(files) {
-		return t.countTable(ctx, files, engine.LinesOnly())
+		return t.countTable(ctx, files, engine.Selection{LinesOnly: true})
 	}
 	ledger, err := t.Ledger(ctx)
 	return ledger.ObjectCounts(), err

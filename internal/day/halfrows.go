@@ -170,7 +170,7 @@ func (t *transaction) takeHalfValues(ctx context.Context, halves []halfRow, ledg
 	for _, half := range halves {
 		going[half.object] = engine.ObjectTombstones{Checksums: []int64{half.checksum}}
 	}
-	held, err := t.Local.CountTable(ctx, t.Day, engine.Selection{Objects: slices.Sorted(maps.Keys(going)), Deleting: going})
+	held, err := t.Local.CountTable(ctx, t.Day, engine.Selection{Deleting: going})
 	if err != nil {
 		return err
 	}

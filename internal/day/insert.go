@@ -37,7 +37,7 @@ func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint F
 	if err != nil || todo.write == nil {
 		return err
 	}
-	err = t.Write(ctx, state.Intent{Owner: owner, Write: todo.write, Staging: fingerprint.Staging, Then: todo.then})
+	err = t.Write(ctx, state.Intent{Owner: owner, Write: todo.write, Staging: fingerprint.Staging, Then: todo.then, Before: todo.files})
 	if d.Drafter != nil { // Its write reads no raw object.
 		return err
 	}

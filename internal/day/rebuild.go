@@ -208,7 +208,7 @@ func (t *transaction) withUnrecorded(ctx context.Context, ledger state.Ledger, c
 	if err != nil {
 		return nil, err
 	}
-	held, err := t.tableRows(ctx, files, ledger, engine.LinesOnly())
+	held, err := t.tableRows(ctx, files, ledger, engine.Selection{LinesOnly: true})
 	fuller := state.Ledger{}
 	maps.Copy(fuller, ledger)
 	for _, name := range unrecorded {

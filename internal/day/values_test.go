@@ -111,3 +111,15 @@ func TestAnObjectThatGrowsAfterANewColumnKeepsItsProof(t *testing.T) {
 	b.Rewrite(stored)
 	wantState(t, audit(b), day.Mismatch, visitsObject)
 }
+
+func TestTheFilesOfALateObjectAreProvenWithoutTheOthers(t *testing.T) {
+	b := newBed(t)
+	b.Put(Key(1), Lines(1, 2000))
+	first := b.Run()
+	wantComplete(t, first, 2000, 2000)
+	b.Put(Key(2), Lines(2, 1))
+	late := b.Run()
+	wantComplete(t, late, 1, 2001)
+	require.Less(t, late.BytesScanned, first.TableBytes/2)
+	require.Equal(t, late.ValueSum, audit(b).ValueSum)
+}

@@ -2,8 +2,6 @@ package day
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
@@ -106,7 +104,7 @@ func (t *transaction) readParts(ctx context.Context, parts []Part, reading state
 // conclude adds the table's side to the evidence, and records the verdict.
 func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, parts []Part, files []store.Object, e evidence) (_ Verdict, err error) {
 	tableFiles := store.Digest(files)
-	if e.held, err = t.rowsAfterInserts(ctx, fingerprint, files, e); err != nil {
+	if e.held, err = t.rowsAfterInserts(ctx, files, e); err != nil {
 		return Verdict{}, err
 	}
 	if err := t.checkUnparsed(ctx, e); err != nil {
@@ -140,28 +138,51 @@ func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, par
 	return Verdict{Result: t.ResultOf(t.State)}, nil
 }
 
-// rowsAfterInserts returns what the table holds. If only the plan's inserts have changed the files that the ledger
-// describes, it reads the values of no other objects than theirs, so that a late object costs no scan of the day.
-func (t *transaction) rowsAfterInserts(ctx context.Context, fingerprint Fingerprint, files []store.Object, e evidence) (engine.ObjectCounts, error) {
-	read := slices.Sorted(maps.Keys(e.read))
-	isSummed := t.Lines == nil || !slices.ContainsFunc(read, func(name string) bool { return !e.ledger[name].HasValues() })
-	if len(files) == 0 || isSummed && t.accountsFor(files) {
-		return t.tableRows(ctx, files, e.ledger, engine.Selection{})
+// rowsAfterInserts returns what the table holds. If the plan has only added files to those that the ledger
+// describes, it reads no others, so that a late object costs no scan of the day.
+func (t *transaction) rowsAfterInserts(ctx context.Context, files []store.Object, e evidence) (engine.ObjectCounts, error) {
+	var keys []string
+	if t.State.Progress != nil && t.Local != nil {
+		keys = t.State.Progress.Added
 	}
-	var selection engine.Selection
-	r := t.State.Receipt
-	if r != nil && r.Rows > 0 && r.TableFiles == fingerprint.TableFiles && t.progressOf(fingerprint, store.Digest(files)).Clean {
-		selection.Objects = read
+	old, added := store.Split(files, keys)
+	if len(files) == 0 || len(old) > 0 && t.accountsFor(old) && t.hasSumsOfRead(e) && t.readsInProcess(added, files) {
+		return t.withAdded(ctx, old, added, e.ledger)
 	}
 	if err := t.affordRead(ctx, store.SizeOf(files)); err != nil {
 		return nil, err
 	}
-	held, err := t.countTable(ctx, files, selection)
-	for name, counts := range held {
-		if _, wasRead := e.read[name]; selection.Objects != nil && !wasRead {
-			counts.Values = e.ledger[name].Values
-			held[name] = counts
+	return t.countTable(ctx, files, engine.Selection{})
+}
+
+// hasSumsOfRead reports whether the ledger has the values of the rows that the objects just read had before.
+func (t *transaction) hasSumsOfRead(e evidence) bool {
+	for name := range e.read {
+		if entry := e.ledger[name]; t.Lines != nil && entry.Rows > 0 && !entry.HasValues() {
+			return false
 		}
+	}
+	return true
+}
+
+// readsInProcess leaves added files to Athena, with the rest of the day, if they are large and a tenth of it or more.
+func (t *transaction) readsInProcess(added, all []store.Object) bool {
+	const smallBytes = 256 << 20
+	return t.Drafter != nil || store.SizeOf(added) <= max(smallBytes, store.SizeOf(all)/10)
+}
+
+// withAdded returns the ledger's counts of the old files, plus those of the added ones.
+func (t *transaction) withAdded(ctx context.Context, old, added []store.Object, ledger state.Ledger) (engine.ObjectCounts, error) {
+	held, err := t.tableRows(ctx, old, ledger, engine.Selection{})
+	if err != nil || len(added) == 0 {
+		return held, err
+	}
+	if err := t.inProcess().affordRead(ctx, store.SizeOf(added)); err != nil {
+		return nil, err
+	}
+	more, err := t.Local.CountFiles(ctx, t.Day, store.KeysOf(added))
+	for name, counts := range more {
+		held[name] = held[name].Plus(counts)
 	}
 	return held, err
 }

@@ -12,13 +12,11 @@ import (
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/engine"
-	"github.com/daybook/daybook/internal/engine/athena"
-	"github.com/daybook/daybook/internal/engine/sqlgen"
 	. "github.com/daybook/daybook/test/testbed"
 )
 
 // The table is wide enough for its hash to be split among lambdas.
-func TestAthenaSumsTheValuesOfSomeObjectsOfAWideTable(t *testing.T) {
+func TestAthenaSumsTheValuesOfAWideTable(t *testing.T) {
 	var columns, names []string
 	for i := range 80 {
 		names = append(names, fmt.Sprint("c", i))
@@ -35,10 +33,7 @@ func TestAthenaSumsTheValuesOfSomeObjectsOfAWideTable(t *testing.T) {
 
 	b.SwitchTo(config.Athena, settings...)
 	require.Equal(t, day.Complete, b.Dataset.Audit(t.Context(), Day).State)
-	sql := sqlgen.Athena{Database: b.Rig.Database, Table: Name, Format: b.Dataset.Lines.Format}
-	got, err := b.Dataset.Engine.(*athena.Engine).Counts(t.Context(), sql.CountTable(Day, sqlgen.TableCount{Objects: []string{second}}))
+	got, err := b.Dataset.Engine.CountTable(t.Context(), Day, engine.Selection{})
 	Must(t, err)
-	require.Equal(t, want[second], got[second])
-	require.True(t, want[first].Matches(got[first]))
-	require.Zero(t, got[first].Values)
+	require.Equal(t, want, got)
 }

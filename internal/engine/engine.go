@@ -85,8 +85,7 @@ var ErrFileLost = errors.New("a file of the table has gone")
 
 // Selection says what a count of the table sums beside the lines. The zero value is every value of every row.
 type Selection struct {
-	// Objects, unless it is nil, are those whose values are needed. The others' may be left out.
-	Objects []string
+	LinesOnly bool // No values are needed.
 	// Changing are the columns that an edit is about to set, or Deleting the rows that it is about to delete.
 	Changing []string
 	Deleting Tombstones
@@ -94,13 +93,12 @@ type Selection struct {
 	DeletingLines string
 }
 
-// LinesOnly needs no object's values.
-func LinesOnly() Selection { return Selection{Objects: []string{}} }
-
 // InProcess is the engine in daybook's own process, which every dataset of log files has, whichever engine loads it.
 type InProcess interface {
 	Engine
 	Drafter
+	// CountFiles is CountTable for some of the day's files, named as table.Daily lists them.
+	CountFiles(ctx context.Context, day calendar.Day, keys []string) (ObjectCounts, error)
 	// CountStart is CountSource for the first records of a batch of one object.
 	CountStart(ctx context.Context, batch Batch, records int64) (Counts, error)
 	// CompareColumns compares the table's rows of the batch's objects with their records, but for the Deleted ones.

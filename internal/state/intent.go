@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 )
 
@@ -18,6 +19,8 @@ type Intent struct {
 	Staging string      `json:"aside,omitempty"` // The id of the staging target that it writes to, if not to the day itself.
 	// Then becomes the state's Progress if the write succeeds.
 	Then Progress `json:"then,omitzero"`
+	// Before are the day's files before the write, if it had any. Only the transaction that stores the intent knows them.
+	Before []store.Object `json:"-"`
 	Next
 	// Statement is set if the write is an edit, which leaves Progress alone.
 	Statement *Statement `json:"statement,omitempty"`

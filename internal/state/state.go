@@ -54,6 +54,8 @@ type Progress struct {
 	Done []Span `json:"done,omitempty"`
 	// TableFiles is the digest of the table's files after the last of Done.
 	TableFiles string `json:"table_files,omitempty"`
+	// Added are the keys of files that the plan has added to a day that had others.
+	Added []string `json:"added,omitempty"`
 	// Clean means that nothing but Done has changed the table since the plan was made.
 	Clean bool `json:"clean,omitempty"`
 	// Swapped means that the plan's staged rows have become the day.

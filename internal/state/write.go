@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/daybook/daybook/internal/engine"
@@ -126,7 +127,12 @@ func (tx *Tx) recordProgress(ctx context.Context, outcome table.Outcome) error {
 	if err != nil {
 		return err
 	}
-	tx.State.Progress = progressAfter(tx.State.Intent.Then, outcome, store.Digest(files))
+	planned := tx.State.Intent.Then
+	if before := tx.State.Intent.Before; len(before) > 0 {
+		added, _ := store.Split(files, store.KeysOf(before))
+		planned.Added = slices.Concat(planned.Added, store.KeysOf(added))
+	}
+	tx.State.Progress = progressAfter(planned, outcome, store.Digest(files))
 	if tx.State.Progress.Swapped {
 		tx.State.LastSwap = tx.State.Progress
 	}

@@ -9,10 +9,7 @@ import (
 
 // Remove deletes objects, and checks that they are gone.
 func Remove(ctx context.Context, from Store, objects []Object) error {
-	keys := make([]string, len(objects))
-	for i, o := range objects {
-		keys[i] = o.Key
-	}
+	keys := KeysOf(objects)
 	if err := from.Delete(ctx, keys...); err != nil {
 		return err
 	}

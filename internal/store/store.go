@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -102,4 +103,26 @@ func SizeOf(objects []Object) (bytes int64) {
 		bytes += o.Size
 	}
 	return bytes
+}
+
+// KeysOf returns the objects' keys.
+func KeysOf(objects []Object) []string {
+	keys := make([]string, len(objects))
+	for i, o := range objects {
+		keys[i] = o.Key
+	}
+	return keys
+}
+
+// Split parts objects, in order, into those that have none of the keys and those that have one.
+func Split(objects []Object, keys []string) (others, named []Object) {
+	keys = slices.Sorted(slices.Values(keys))
+	for _, o := range objects {
+		if _, found := slices.BinarySearch(keys, o.Key); found {
+			named = append(named, o)
+		} else {
+			others = append(others, o)
+		}
+	}
+	return others, named
 }

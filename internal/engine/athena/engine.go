@@ -11,7 +11,6 @@ import (
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source"
-	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/gluedb"
 	"github.com/daybook/daybook/internal/table/warehouse"
@@ -100,30 +99,9 @@ func (e *Engine) CountTable(ctx context.Context, day calendar.Day, selection eng
 	if err != nil {
 		return nil, err
 	}
-	if len(selection.Objects) > 0 {
-		files, err := e.target.Files(ctx, day)
-		if err != nil {
-			return nil, err
-		}
-		if mostlySmall(files) {
-			selection.Objects = nil
-		}
-	}
 	return e.Counts(ctx, e.sql.CountTable(day, sqlgen.TableCount{
-		Lacks: schema.NamesOf(lacks), Objects: selection.Objects, Changing: selection.Changing, Deleting: selection.DeletingLines,
+		Lacks: schema.NamesOf(lacks), LinesOnly: selection.LinesOnly, Changing: selection.Changing, Deleting: selection.DeletingLines,
 	}))
-}
-
-// mostlySmall reports whether one scan of every column costs less than two scans of some. Trino fetches a small file whole.
-func mostlySmall(files []store.Object) bool {
-	const smallFileBytes = 3 << 20
-	var small int64
-	for _, file := range files {
-		if file.Size <= smallFileBytes {
-			small += file.Size
-		}
-	}
-	return 2*small > store.SizeOf(files)
 }
 
 // reading returns the engine that reads the batch's objects as the batch says.

@@ -25,11 +25,23 @@ func (e *Engine) CountTable(ctx context.Context, day calendar.Day, selection eng
 	if err != nil {
 		return nil, err
 	}
-	c := &tableCount{Engine: e, Selection: selection, reader: e.newTableReader(), day: day, byObject: engine.ObjectCounts{}}
-	c.wanted = make(map[string]bool, len(selection.Objects))
-	for _, object := range selection.Objects {
-		c.wanted[object] = true
+	return e.countFiles(ctx, day, files, lost, selection)
+}
+
+// CountFiles implements engine.InProcess.
+func (e *Engine) CountFiles(ctx context.Context, day calendar.Day, keys []string) (engine.ObjectCounts, error) {
+	files, lost, err := e.target.DataFiles(ctx, day)
+	if err != nil {
+		return nil, err
 	}
+	files = slices.DeleteFunc(files, func(file table.File) bool { return !slices.Contains(keys, file.Recorded) })
+	return e.countFiles(ctx, day, files, lost, engine.Selection{})
+}
+
+func (e *Engine) countFiles(
+	ctx context.Context, day calendar.Day, files []table.File, lost []string, selection engine.Selection,
+) (_ engine.ObjectCounts, err error) {
+	c := &tableCount{Engine: e, Selection: selection, reader: e.newTableReader(), day: day, byObject: engine.ObjectCounts{}}
 	c.deleting = make(map[string][]int64, len(selection.Deleting))
 	for object, rows := range selection.Deleting {
 		c.deleting[object] = slices.Sorted(slices.Values(rows.Checksums))
@@ -39,7 +51,7 @@ func (e *Engine) CountTable(ctx context.Context, day calendar.Day, selection eng
 	group.SetLimit(readers)
 	for _, file := range files {
 		shares := 1
-		if selection.Objects == nil && len(files) < readers && file.Size >= sharedFileBytes {
+		if len(files) < readers && file.Size >= sharedFileBytes {
 			shares = readers
 		}
 		for share := range shares {
@@ -64,7 +76,6 @@ type tableCount struct {
 	engine.Selection
 	reader   *tableReader
 	day      calendar.Day
-	wanted   map[string]bool
 	deleting map[string][]int64 // Sorted checksums.
 
 	mu       sync.Mutex
@@ -72,22 +83,17 @@ type tableCount struct {
 }
 
 // countFile counts one of so many shares of the file's row groups.
-func (c *tableCount) countFile(ctx context.Context, file table.File, share, shares int) (err error) {
-	var found map[string]*engine.Counts
-	needsValues := c.Objects == nil || file.Size <= parquet.FirstReadBytes // Two passes would fetch a small file twice.
-	if !needsValues {
-		found, err = c.count(ctx, file, parquet.Selection{Columns: lineColumns()}, nil)
-		for object := range found {
-			needsValues = needsValues || c.wanted[object]
-		}
+func (c *tableCount) countFile(ctx context.Context, file table.File, share, shares int) error {
+	group := -1
+	selection := parquet.Selection{Columns: lineColumns(), Wants: func(parquet.Bounds) bool {
+		group++
+		return group%shares == share
+	}}
+	var sums *valueSums
+	if !c.LinesOnly {
+		selection.Columns, sums = c.storedColumns(), c.newValueSums(file)
 	}
-	if needsValues && err == nil {
-		group, columns := -1, c.storedColumns()
-		found, err = c.count(ctx, file, parquet.Selection{Columns: columns, Wants: func(parquet.Bounds) bool {
-			group++
-			return group%shares == share
-		}}, c.newValueSums(file))
-	}
+	found, err := c.count(ctx, file, selection, sums)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for object, counts := range found {

@@ -32,36 +32,20 @@ GROUP BY 1, "daybook_misfits"`, wideSum(`"line_checksum"`), wideSum(hash), subqu
 
 // TableCount is an engine.Selection as SQL takes it.
 type TableCount struct {
-	Lacks    []string // The columns that the config has, and the table does not have yet.
-	Objects  []string // Unless it is nil, only these objects' values are summed.
-	Changing []string
-	Deleting string // The lines of some rows' tombstones, or "".
-}
-
-// maxListedBytes leaves room in a statement. Past it, every object's values are summed.
-const maxListedBytes = 48 << 10
-
-// CountTable counts and sums the day's rows and their values per object.
-func (a Athena) CountTable(day calendar.Day, count TableCount) string {
-	listed := stringList(count.Objects)
-	switch {
-	case count.Objects == nil || len(listed) > maxListedBytes:
-		return a.countValues(a.inDay(day), count)
-	case len(count.Objects) == 0:
-		return a.countLines(a.inDay(day))
-	}
-	isListed := fmt.Sprintf(`"source_object" IN (%s)`, listed)
-	return a.countValues(a.inDay(day)+" AND "+isListed, count) + "\nUNION ALL\n" +
-		a.countLines(fmt.Sprintf("%s AND NOT coalesce(%s, false)", a.inDay(day), isListed))
+	Lacks     []string // The columns that the config has, and the table does not have yet.
+	LinesOnly bool
+	Changing  []string
+	Deleting  string // The lines of some rows' tombstones, or "".
 }
 
 var countedLines = `"source_object", count(*), ` + wideSum(`"line_checksum"`) + ", " + countUnparsed + ", 0"
 
-func (a Athena) countLines(condition string) string {
-	return fmt.Sprintf("SELECT %s, NULL, NULL\nFROM %s\nWHERE %s\nGROUP BY 1", countedLines, Ident(a.Database, a.target()), condition)
-}
-
-func (a Athena) countValues(condition string, count TableCount) string {
+// CountTable counts and sums the day's rows and their values per object.
+func (a Athena) CountTable(day calendar.Day, count TableCount) string {
+	condition := a.inDay(day)
+	if count.LinesOnly {
+		return fmt.Sprintf("SELECT %s\nFROM %s\nWHERE %s\nGROUP BY 1", countedLines, Ident(a.Database, a.target()), condition)
+	}
 	columns := a.Format.TableColumns()
 	hashes := hashOfRow(columns, count.Lacks) + ` AS "daybook_hash"`
 	wide := fmt.Sprintf(`CAST("daybook_hash" AS %s)`, athenaWide)

@@ -60,7 +60,7 @@ func (f File) Read(selection Selection, each func(position int64, row []format.V
 }
 
 func (w *window) read(selection Selection, each func(position int64, row []format.Value) error) error {
-	if err := w.load(max(0, w.Size-FirstReadBytes), w.Size); err != nil {
+	if err := w.load(max(0, w.Size-firstReadBytes), w.Size); err != nil {
 		return err
 	}
 	settings := parquet.NewReaderProperties(nil)

@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 )
 
-// FirstReadBytes is how much of a file's end is read first. That is the whole of a small file.
-const FirstReadBytes = 512 << 10
+// firstReadBytes is how much of a file's end is read first. That is the whole of a small file.
+const firstReadBytes = 512 << 10
 
 // A window keeps one range of a file in memory, so that the decoder's many small reads are not a request each.
 type window struct {
