@@ -15,30 +15,21 @@ import (
 	"github.com/daybook/daybook/internal/source/format"
 )
 
-const valuesAtOnce = 1024
+// valuesAtOnce keeps what the cursors of a wide table hold within the CPU's cache.
+const valuesAtOnce = 256
 
 // A cursor reads one column of a row group. It holds values of one page at a time, so their text is not copied.
-type cursor struct {
-	decode func() ([]format.Value, error)
-	values []format.Value
+type cursor interface {
+	// next sets the column's value in the next row.
+	next(into *format.Value) error
 }
 
-func (c *cursor) next(into *format.Value) (err error) {
-	if len(c.values) == 0 {
-		if c.values, err = c.decode(); len(c.values) == 0 || err != nil {
-			return cmp.Or(err, io.ErrUnexpectedEOF)
-		}
-	}
-	*into, c.values = c.values[0], c.values[1:]
-	return nil
-}
-
-func newCursor(chunk file.ColumnChunkReader, column schema.Column) (*cursor, error) {
+func newCursor(chunk file.ColumnChunkReader, column schema.Column) (cursor, error) {
 	want := column.Type.Parquet()
 	switch r := chunk.(type) {
 	case *file.ByteArrayColumnChunkReader:
 		if want == schema.PhysicalByteArray {
-			return cursorOf(chunk, r.ReadBatchInPage, func(v parquet.ByteArray) format.Value { return format.Value{Text: v} }), nil
+			return &textCursor{pageOf(chunk, r.ReadBatchInPage)}, nil
 		}
 	case *file.Int32ColumnChunkReader:
 		if want == schema.PhysicalInt32 {
@@ -67,23 +58,78 @@ func newCursor(chunk file.ColumnChunkReader, column schema.Column) (*cursor, err
 // batchReader fills values with those that are not NULL, and levels with one for each row.
 type batchReader[T any] func(rows int64, values []T, levels, repetitions []int16) (total int64, present int, err error)
 
-func cursorOf[T any](chunk file.ColumnChunkReader, read batchReader[T], convert func(T) format.Value) *cursor {
-	stored, levels, values := make([]T, valuesAtOnce), make([]int16, valuesAtOnce), make([]format.Value, valuesAtOnce)
-	present := chunk.Descriptor().MaxDefinitionLevel()
-	return &cursor{decode: func() ([]format.Value, error) {
-		rows, _, err := read(valuesAtOnce, stored, levels, nil)
-		left := stored
-		for i := range rows {
-			if values[i] = (format.Value{Null: true}); levels[i] == present {
-				values[i], left = convert(left[0]), left[1:]
-			}
-		}
-		return values[:rows], cmp.Or(err, chunk.Err())
-	}}
+// A page holds the decoded rows that a cursor has not given yet.
+type page[T any] struct {
+	chunk   file.ColumnChunkReader
+	read    batchReader[T]
+	present int16 // The level of a value that is not NULL.
+
+	levels      [valuesAtOnce]int16
+	values      [valuesAtOnce]T
+	rows        int
+	row, filled int // The places of the next level and the next value.
 }
 
-func numbersOf[T any](chunk file.ColumnChunkReader, read batchReader[T], convert func(T) int64) *cursor {
-	return cursorOf(chunk, read, func(v T) format.Value { return format.Value{Int: convert(v)} })
+func pageOf[T any](chunk file.ColumnChunkReader, read batchReader[T]) page[T] {
+	return page[T]{chunk: chunk, read: read, present: chunk.Descriptor().MaxDefinitionLevel()}
+}
+
+func (p *page[T]) decode() error {
+	rows, _, err := p.read(valuesAtOnce, p.values[:], p.levels[:], nil)
+	p.rows, p.row, p.filled = int(rows), 0, 0
+	if err = cmp.Or(err, p.chunk.Err()); err == nil && rows == 0 {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// take moves on a row, and returns its value unless that is NULL.
+func (p *page[T]) take() (value *T) {
+	if p.levels[p.row] == p.present {
+		value = &p.values[p.filled]
+		p.filled++
+	}
+	p.row++
+	return value
+}
+
+type textCursor struct{ page[parquet.ByteArray] }
+
+func (c *textCursor) next(into *format.Value) error {
+	if c.row == c.rows {
+		if err := c.decode(); err != nil {
+			return err
+		}
+	}
+	if value := c.take(); value != nil {
+		*into = format.Value{Text: *value}
+	} else {
+		*into = format.Value{Null: true}
+	}
+	return nil
+}
+
+type numberCursor[T any] struct {
+	page[T]
+	convert func(T) int64
+}
+
+func numbersOf[T any](chunk file.ColumnChunkReader, read batchReader[T], convert func(T) int64) cursor {
+	return &numberCursor[T]{pageOf(chunk, read), convert}
+}
+
+func (c *numberCursor[T]) next(into *format.Value) error {
+	if c.row == c.rows {
+		if err := c.decode(); err != nil {
+			return err
+		}
+	}
+	if value := c.take(); value != nil {
+		*into = format.Value{Int: c.convert(*value)}
+	} else {
+		*into = format.Value{Null: true}
+	}
+	return nil
 }
 
 // toMicroseconds leaves a number that is no time as it is.

@@ -112,7 +112,7 @@ func (w *window) readGroup(
 	if err := w.loadColumns(group.MetaData(), indexes); err != nil {
 		return err
 	}
-	cursors := make([]*cursor, len(columns))
+	cursors := make([]cursor, len(columns))
 	row := make([]format.Value, len(columns))
 	for i, at := range indexes {
 		if row[i].Null = true; at < 0 {
