@@ -14,6 +14,7 @@ import (
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/source/format"
 )
 
 // The checks in this file read the user's own logs, and report only their names and counts.
@@ -101,7 +102,10 @@ func (t *trial) checkFormat(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !maps.EqualFunc(stored, want, engine.Counts.MatchesValues) {
+	if err := t.countUnparsed(ctx, objects, want); err != nil {
+		return "", err
+	}
+	if !maps.EqualFunc(stored, want, func(a, b engine.Counts) bool { return a.MatchesValues(b) && a.Unparsed == b.Unparsed }) {
 		return "", fixBy("do not load this dataset on Athena: use the local engine, and report this output as a bug",
 			"Athena read a sample as %s, and daybook as %s", describe(stored), describe(want))
 	}
@@ -109,11 +113,30 @@ func (t *trial) checkFormat(ctx context.Context) (string, error) {
 		day.Day, t.source.Format.Name, want.Total().Rows, stored.Total().Unparsed), nil
 }
 
+// countUnparsed adds what an engine counts only in a table.
+func (t *trial) countUnparsed(ctx context.Context, objects []source.Object, into engine.ObjectCounts) error {
+	row := make([]format.Value, len(t.source.Format.Columns)+1)
+	for _, o := range objects {
+		counts := into[o.Name]
+		err := t.source.Records(ctx, o, func(record format.Record) error {
+			if !t.source.Format.ParseRecord(record, row) {
+				counts.Unparsed++
+			}
+			return nil
+		})
+		if into[o.Name] = counts; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func describe(byObject engine.ObjectCounts) string {
 	var each []string
 	for _, name := range slices.Sorted(maps.Keys(byObject)) {
 		counts := byObject[name]
-		each = append(each, fmt.Sprintf("%q: %d rows, checksum %s, values %x", name, counts.Rows, counts.Sum, uint64(counts.Values)))
+		each = append(each, fmt.Sprintf("%q: %d rows, %d unparsed, checksum %s, values %x",
+			name, counts.Rows, counts.Unparsed, counts.Sum, uint64(counts.Values)))
 	}
 	return "[" + strings.Join(each, "; ") + "]"
 }

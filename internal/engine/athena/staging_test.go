@@ -108,7 +108,10 @@ func TestScansFollowWhatIsNew(t *testing.T) {
 			late := Lines(100, 100)
 			b.Put(c.folder+Key(1010), late)
 			second := complete(b)
-			require.EqualValues(t, 2*len(late), second.BytesScanned-b.Rig.Athena.Queries()[5].BytesScanned)
+			queries = b.Rig.Athena.Queries()[3:]
+			require.Len(t, queries, 2, "the worker reads the new file back")
+			require.EqualValues(t, 2*len(late), queries[0].BytesScanned+queries[1].BytesScanned)
+			require.Less(t, second.BytesScanned, int64(3*len(late)))
 			require.Zero(t, complete(b).Queries)
 			require.Equal(t, c.copies, copies(b))
 			require.Empty(t, staged(b))

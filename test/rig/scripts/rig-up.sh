@@ -13,7 +13,7 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 home=${RIG_HOME:-$HOME/.cache/daybook-rig}
 moto_port=${RIG_MOTO_PORT:-15000}
 trino_port=${RIG_TRINO_PORT:-18080}
-heap=${RIG_TRINO_HEAP:-2G}
+heap=${RIG_TRINO_HEAP:-3G}
 wait_seconds=${RIG_WAIT_SECONDS:-180}
 packages=(trino-server=434 moto=5.1.22)
 tool_packages=(temporalio-cli duckdb-cli=1.5.1)
@@ -93,6 +93,7 @@ plugin.dir=$run/plugin
 web-ui.enabled=false
 query.max-history=30
 query.min-expire-age=30s
+task.info.max-age=30s
 CONF
 
 aws_properties="hive.metastore.glue.region=us-east-1
@@ -154,9 +155,11 @@ cd "$run"
 nohup "$prefix/bin/python" "$here/moto-start.py" "$moto_port" </dev/null >moto.log 2>&1 &
 echo $! >moto.pid
 
-# Short queries end before the optimising compiler pays for itself: it took 30% of the CPU time.
+# Planning takes most of the time. The classes that Trino generates for a query are gone before optimising them pays.
+echo '[{match: ["io/trino/$gen/*.*"], c2: {Exclude: true}}]' >etc/compiler.json
 nohup "$prefix/bin/java" -cp "$trino/lib/*" \
-  "-Xmx$heap" -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError -XX:ReservedCodeCacheSize=256M \
+  "-Xmx$heap" "-Xms$heap" -XX:+UseParallelGC -XX:+ExitOnOutOfMemoryError -XX:ReservedCodeCacheSize=512M \
+  -XX:+UnlockDiagnosticVMOptions -XX:CompilerDirectivesFile=etc/compiler.json -XX:-DisplayVMOutput \
   -Djdk.attach.allowAttachSelf=true -Dfile.encoding=UTF-8 -Duser.timezone=UTC \
   -Dcom.amazonaws.sdk.disableEc2Metadata=true \
   -Dcom.sun.management.jmxremote.host=127.0.0.1 -Djava.rmi.server.hostname=127.0.0.1 \
