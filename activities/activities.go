@@ -169,12 +169,13 @@ func (a *Activities) FindUnmatched(ctx context.Context, in UnmatchedInput) (mess
 type ProvenInput struct {
 	Dataset string         `json:"dataset"`
 	Days    []calendar.Day `json:"days"`
+	day.Options
 }
 
 // FindProven returns, in the order given, the results of the days that need no run.
 func (a *Activities) FindProven(ctx context.Context, in ProvenInput) (proven []day.Result, err error) {
 	_, err = attempt(ctx, a, dataset(in.Dataset), func(ctx context.Context, d *day.Dataset) (err error) {
-		proven, err = d.Proven(ctx, in.Days)
+		proven, err = d.Proven(ctx, in.Days, in.Options)
 		return err
 	})
 	return proven, err

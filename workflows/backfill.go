@@ -36,6 +36,7 @@ func (b *backfill) runSome(ctx workflow.Context) error {
 	var proven []DayResult
 	if !b.in.Replace && len(next) > 0 {
 		in := activities.ProvenInput{Dataset: b.in.Dataset, Days: next}
+		in.Tick, in.At = b.in.Tick, workflow.Now(ctx)
 		if err := workflow.ExecuteActivity(asStep(ctx, "look for late objects"), steps.FindProven, in).Get(ctx, &proven); err != nil {
 			return err
 		}
@@ -108,7 +109,7 @@ func (b *backfill) runAlone(ctx workflow.Context, day calendar.Day, spent cost.C
 
 func (b *backfill) runChild(ctx workflow.Context, day calendar.Day, share allowance) (result DayResult, err error) {
 	in := DayInput{
-		Dataset: b.in.Dataset, Day: string(day), InRange: true,
+		Dataset: b.in.Dataset, Day: string(day), InRange: true, Tick: b.in.Tick,
 		Replace: b.in.Replace, DiscardEdits: b.in.DiscardEdits, Budget: share.budget,
 	}
 	options := workflow.ChildWorkflowOptions{

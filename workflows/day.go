@@ -51,6 +51,8 @@ type DayInput struct {
 	Budget Budget `json:"budget,omitzero"`
 	// InRange is set by CompactDays, which looks for unmatched files once for all its days.
 	InRange bool `json:"in_range,omitempty"`
+	// Tick is set by CompactTick. The day then stays open, and its small files are left to the run that closes it.
+	Tick bool `json:"tick,omitempty"`
 }
 
 // Budget is a limit in dollars or in bytes scanned. The zero value is none.
@@ -67,7 +69,7 @@ type DayProgress struct {
 }
 
 // DayResult is the result of CompactDay, and the details of its error when it fails.
-// Its State is "complete", "empty", "pending", "mismatch", "failed" or "refused".
+// Its State is "complete", "empty", "open", "dropped", "pending", "mismatch", "failed" or "refused".
 type DayResult = day.Result
 
 // DayWorkflowID is the id that daybook gives a day's workflow. Sharing it saves work; safety does not rest on it.

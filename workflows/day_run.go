@@ -51,6 +51,8 @@ func (r *dayRun) untilSettled(ctx workflow.Context, pass func() (day.Verdict, er
 		case verdict.Replan:
 			passes-- // It follows a Stale pass, which was counted.
 			r.rowsBefore = nil
+		case verdict.Unmerged && passes < maxPasses:
+			// The next pass merges the files that ticks have left.
 		case verdict.Curable && !repaired:
 			repaired = true // Another insert may add the missing rows. It gets one chance.
 		default:

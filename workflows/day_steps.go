@@ -19,7 +19,9 @@ const (
 
 func (r *dayRun) ensurePartitions(ctx workflow.Context) (day.Plan, error) {
 	ctx, ref := r.step(ctx, "list and register")
-	in := activities.PlanInput{DayRef: ref, Options: day.Options{Replace: r.in.Replace, DiscardEdits: r.in.DiscardEdits}}
+	in := activities.PlanInput{DayRef: ref, Options: day.Options{
+		Replace: r.in.Replace, DiscardEdits: r.in.DiscardEdits, Tick: r.in.Tick, At: workflow.Now(ctx),
+	}}
 	var out activities.PlanOutput
 	err := workflow.ExecuteActivity(ctx, steps.EnsurePartitions, in).Get(ctx, &out)
 	r.staging = out.Fingerprint.Staging

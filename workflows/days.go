@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -32,6 +33,9 @@ type DaysInput struct {
 	DiscardEdits bool   `json:"discard_edits,omitempty"`
 	// Budget stops the run before it would spend more, over all its days and retries.
 	Budget Budget `json:"budget,omitzero"`
+	// Older are days before From to take as well, in order.
+	Older []calendar.Day `json:"older,omitempty"`
+	Tick  bool           `json:"tick,omitempty"` // As in DayInput.
 	// Carried is set by the workflow itself when it continues as new.
 	Carried *backfill `json:"carried,omitempty"`
 }
@@ -44,6 +48,7 @@ type DaysResult struct {
 	Width      int            `json:"width"` // How many days may run at once just now.
 	Spent      cost.Cost      `json:"spent"`
 	NotStarted int            `json:"not_started,omitempty"` // Days left out once the budget ran out or the config proved wrong.
+	Dropped    []calendar.Day `json:"dropped,omitempty"`     // By a scheduled run, for their age.
 	Unmatched  []string       `json:"strays,omitempty"`      // A message for each unmatched file, which belongs to no day.
 }
 
@@ -76,7 +81,7 @@ func CompactDays(ctx workflow.Context, in DaysInput) (DaysResult, error) {
 		return DaysResult{}, workflow.NewContinueAsNewError(ctx, CompactDays, in)
 	}
 	// A run that stopped has not read all its days, and has failed already.
-	if !b.stopped && searchesForUnmatched(ctx) {
+	if !b.stopped && !in.Tick && searchesForUnmatched(ctx) {
 		from, _ := calendar.Parse(in.From) // Blank, or checked by chooseDays.
 		to, _ := calendar.Parse(in.To)
 		b.Unmatched = findUnmatched(ctx, in.Dataset, from, to)
@@ -106,8 +111,8 @@ func (b *backfill) chooseDays(ctx workflow.Context, in DaysInput) error {
 		if from > to {
 			return usageError("the range starts on %s, after its end on %s: swap them", from, to)
 		}
-		b.Total = calendar.Count(from, to)
-		b.Waiting = calendar.Range(from, min(to, from.Add(calendar.MaxRange)))
+		b.Total = len(in.Older) + calendar.Count(from, to)
+		b.Waiting = slices.Concat(in.Older, calendar.Range(from, min(to, from.Add(calendar.MaxRange))))
 	}
 	if b.Total > calendar.MaxRange {
 		return usageError("%d days are more than the %d that one run takes: give a shorter range", b.Total, calendar.MaxRange)

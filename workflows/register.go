@@ -3,7 +3,7 @@
 // To run it on a worker of your own, give [activities.New] a config file and pass the result to
 // [Register]. Then start any of these, from a client or as a child:
 //
-//   - [CompactDay], [CompactDays] and [CompactScheduled] fill a table and prove it.
+//   - [CompactDay], [CompactDays], [CompactScheduled] and [CompactTick] fill a table and prove it.
 //   - [EditTable], [ConvertDataset] and [VacuumTable] change a table.
 //   - [ExpireRaw] tags or deletes raw objects that are proven.
 //
@@ -23,6 +23,7 @@ func Register(registry worker.Registry, steps *activities.Activities) {
 	registry.RegisterWorkflow(CompactDays)
 	registry.RegisterWorkflow(ExpireRaw)
 	registry.RegisterWorkflow(CompactScheduled)
+	registry.RegisterWorkflow(CompactTick)
 	registry.RegisterWorkflow(EditTable)
 	registry.RegisterWorkflow(ConvertDataset)
 	registry.RegisterWorkflow(VacuumTable)

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/daybook/daybook/activities"
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/day"
@@ -35,7 +36,8 @@ type ScheduledExpiry struct {
 	StorageClass  string `json:"storage_class,omitempty"`
 }
 
-// CompactScheduled compacts the day before its scheduled time, and the days before that for late objects.
+// CompactScheduled compacts the day before its scheduled time, and the days before that for late objects,
+// with a few older ones in rotation. It then expires raw logs, and drops the days that are past the dataset's keep.
 // It fails, once every day has run, if one of them did or the source has unmatched files.
 func CompactScheduled(ctx workflow.Context, in ScheduledInput) (DaysResult, error) {
 	lookBack, err := in.checkedLookBack()
@@ -51,24 +53,44 @@ func CompactScheduled(ctx workflow.Context, in ScheduledInput) (DaysResult, erro
 	summary := fmt.Sprintf("%s %s..%s", in.Dataset, days.From, days.To)
 	workflow.SetCurrentDetails(ctx, summary)
 
+	keepsUp := hasChange(ctx, "scheduled-runs-rotate-and-prune")
+	if keepsUp {
+		older := activities.RotationInput{Dataset: in.Dataset, Today: calendar.Of(now), First: calendar.Day(days.From)}
+		if err := workflow.ExecuteActivity(asStep(ctx, "choose older days"), steps.FindOlderDays, older).Get(ctx, &days.Older); err != nil {
+			return DaysResult{}, err
+		}
+	}
+
 	var result DaysResult
 	if err := workflow.ExecuteChildWorkflow(asScheduledChild(ctx, "days", summary), CompactDays, days).Get(ctx, &result); err != nil {
 		return DaysResult{}, err
 	}
-	if err := in.badDays(result); err != nil {
-		return DaysResult{}, err
-	}
 	// Expiry takes only proven objects, so unmatched files need not hold it up.
-	if in.Expire != nil {
-		if err := in.expire(ctx); err != nil {
-			return DaysResult{}, err
-		}
+	failure := in.expireAfter(ctx, result)
+	if keepsUp && ctx.Err() == nil { // Old days go on time, whatever is wrong with a recent one.
+		upkeep := activities.UpkeepInput{Dataset: in.Dataset, At: now}
+		err := workflow.ExecuteActivity(asStep(ctx, "drop old days and files"), steps.Upkeep, upkeep).Get(ctx, &result.Dropped)
+		failure = cmp.Or(failure, err)
+	}
+	if failure != nil {
+		return DaysResult{}, failure
 	}
 	if len(result.Unmatched) > 0 && searchesForUnmatched(ctx) {
 		message := fmt.Sprintf("%s has unmatched files, which `daybook status` lists. The first: %s", in.Dataset, result.Unmatched[0])
 		return DaysResult{}, finalError(fault.Failed, message)
 	}
 	return result, nil
+}
+
+// expireAfter expires raw logs if that is asked for, unless it returns an error for the run's bad days.
+func (in ScheduledInput) expireAfter(ctx workflow.Context, result DaysResult) error {
+	if in.Expire == nil {
+		return badDays(in.Dataset, result, "")
+	}
+	if err := badDays(in.Dataset, result, ", so nothing was expired"); err != nil {
+		return err
+	}
+	return in.expire(ctx)
 }
 
 // expire fails on what ExpireRaw only reports, since nobody reads the result of an unattended run.
@@ -89,7 +111,7 @@ func (in ScheduledInput) expire(ctx workflow.Context) error {
 	var firstCause string
 	kind := fault.Failed
 	for _, date := range result.Days {
-		// Days past the look-back are checked by nothing else.
+		// No run reads the table of a day that has nothing new.
 		if slices.ContainsFunc(date.Kept, func(kept retention.Kept) bool { return kept.Reason == day.SkipTable }) {
 			kind, date.Error = fault.Mismatch, "the table differs from its ledger: run `daybook verify --day "+string(date.Day)+"`"
 		}
@@ -126,7 +148,7 @@ func asScheduledChild(ctx workflow.Context, name, summary string) workflow.Conte
 }
 
 // badDays returns an error that names each day that failed, mismatched or was refused, and gives the first one's cause.
-func (in ScheduledInput) badDays(result DaysResult) error {
+func badDays(dataset string, result DaysResult, consequence string) error {
 	kind := fault.Failed
 	var names []string
 	var firstCause string
@@ -143,9 +165,5 @@ func (in ScheduledInput) badDays(result DaysResult) error {
 	if names == nil {
 		return nil
 	}
-	message := in.Dataset + ": " + strings.Join(names, ", ")
-	if in.Expire != nil {
-		message += ", so nothing was expired"
-	}
-	return finalError(kind, message+". First cause: "+firstCause)
+	return finalError(kind, dataset+": "+strings.Join(names, ", ")+consequence+". First cause: "+firstCause)
 }

@@ -2,17 +2,21 @@ package workflows_test
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/daybook/daybook/activities"
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/retention"
 	"github.com/daybook/daybook/workflows"
@@ -40,6 +44,12 @@ func runScheduled(t *testing.T, meantFor time.Time, in workflows.ScheduledInput,
 		}
 		return expired, nil
 	}, workflow.RegisterOptions{Name: "ExpireRaw"})
+	env.RegisterActivityWithOptions(func(context.Context, activities.RotationInput) ([]calendar.Day, error) {
+		return nil, nil
+	}, activity.RegisterOptions{Name: "FindOlderDays"})
+	env.RegisterActivityWithOptions(func(context.Context, activities.UpkeepInput) ([]calendar.Day, error) {
+		return nil, nil
+	}, activity.RegisterOptions{Name: "Upkeep"})
 	in.Dataset = "access"
 	env.ExecuteWorkflow(workflows.CompactScheduled, in)
 	return children, env.GetWorkflowError()

@@ -85,6 +85,7 @@ Exit status: 0 done, 1 failed, 2 wrong call or config, 3 mismatch.`,
 	root.AddCommand(a.demoCommand(), a.initCommand(), a.runCommand(), a.verifyCommand(),
 		a.statusCommand(), a.reportCommand(), a.planCommand(), a.sqlCommand(),
 		a.convertCommand(), a.vacuumCommand(), a.historyCommand(), a.expireCommand(), a.restoreCommand(),
+		a.pruneCommand(), a.dropCommand(),
 		a.scheduleCommand(), a.partitionsCommand(), a.serveCommand(), a.doctorCommand(), a.versionCommand())
 	a.addCompletions(root)
 	return root

@@ -62,10 +62,14 @@ func (a *app) sessionFor(ctx context.Context, cfg *config.Config) (*temporal.Ses
 }
 
 func (a *app) embed(ctx context.Context, cfg *config.Config, options temporal.Options) (*temporal.Session, error) {
-	options.Waiting = func(pid int) { a.note("Waiting for another daybook (pid %d) to finish with this warehouse.", pid) }
+	options.Waiting = a.noteWaiting
 	a.progress("Starting Temporal", 0, 0)
 	defer a.stopLive()
 	return temporal.Embed(ctx, cfg, options)
+}
+
+func (a *app) noteWaiting(pid int) {
+	a.note("Waiting for another daybook (pid %d) to finish with this warehouse.", pid)
 }
 
 // closeSession reports a server's failure, unless the command has already failed, most likely from the same cause.

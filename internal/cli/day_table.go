@@ -105,9 +105,9 @@ func (t *dayTable) print(result day.Result) {
 	switch result.State {
 	case day.Complete:
 		style = t.out.good
-	case day.Empty:
+	case day.Empty, day.Dropped:
 		style = t.out.faint
-	case day.Pending, day.Refused:
+	case day.Open, day.Pending, day.Refused:
 		style = t.out.warn
 	default:
 	}
@@ -163,7 +163,7 @@ func (t *dayTable) reportUnmatched(dataset string, messages []string) {
 // countsByState says how many days are in each state, as in "3 days complete, 1 failed".
 func (t *dayTable) countsByState() string {
 	var parts []string
-	for _, state := range []day.State{day.Complete, day.Empty, day.Pending, day.Refused, day.Failed, day.Mismatch} {
+	for _, state := range []day.State{day.Complete, day.Empty, day.Open, day.Dropped, day.Pending, day.Refused, day.Failed, day.Mismatch} {
 		n := t.states[state]
 		switch {
 		case n == 0:
@@ -213,6 +213,9 @@ func (t *dayTable) noteOddRecords() {
 
 // noteDifferences says why the table and the source may differ on days that are complete.
 func (t *dayTable) noteDifferences() {
+	if t.states[day.Open] > 0 {
+		t.note("An open day may get more logs. It is complete once a run has listed it after its end.")
+	}
 	if t.total.DeletedRows > 0 {
 		t.note("%s", deletedRemark(t.total.DeletedRows))
 	}

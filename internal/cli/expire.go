@@ -22,10 +22,11 @@ import (
 // expiry is one call of the command.
 type expiry struct {
 	*app
-	age, class                  string
-	archive                     bool
-	remove, yes, dryRun, asJSON bool
-	linesOnly                   bool
+	age, class     string
+	archive        bool
+	remove, asJSON bool
+	consent
+	linesOnly bool
 
 	days int
 }
@@ -53,8 +54,7 @@ With --archive it first packs them into .tar.zst files in the warehouse and read
 	command.Flags().BoolVar(&e.linesOnly, "lines-only", false, "also take objects whose lines are proven and whose values are not")
 	command.Flags().BoolVar(&e.archive, "archive", false, "first pack the objects into .tar.zst files in the warehouse")
 	command.Flags().StringVar(&e.class, "storage-class", "", "the S3 storage `class` of those files, such as GLACIER_IR or DEEP_ARCHIVE")
-	command.Flags().BoolVarP(&e.yes, "yes", "y", false, "carry out the plan without asking")
-	command.Flags().BoolVar(&e.dryRun, "dry-run", false, "show the plan and stop")
+	e.addFlags(command)
 	addJSONFlag(command, &e.asJSON)
 	return command
 }
@@ -69,10 +69,7 @@ func (e *expiry) check() (err error) {
 	if e.class != "" && !e.archive {
 		return fault.New(fault.Usage, "--storage-class is for an archive: add --archive, or leave it out")
 	}
-	if !e.yes && !e.dryRun && !e.canAsk() {
-		return fault.New(fault.Usage, "there is no terminal to ask on: see the plan with --dry-run, and carry it out with --yes")
-	}
-	return nil
+	return e.checkCanAsk(e.consent)
 }
 
 func (e *expiry) run(ctx context.Context, args []string) error {
@@ -226,10 +223,7 @@ func (e *expiry) pick(deleting, tagging string) string {
 }
 
 func (e *expiry) showPlan(name string, plan workflows.ExpireResult) {
-	show := e.say
-	if e.asJSON || !e.yes && !e.dryRun && e.out.terminal == nil {
-		show = e.note // Whoever is asked must see it.
-	}
+	show := e.planPrinter(e.consent, e.asJSON)
 	for _, day := range plan.Days {
 		if day.Error != "" {
 			show("%s %s: could not be checked, so all is kept", name, day.Day)

@@ -3,14 +3,20 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/daybook/daybook/internal/cli/configpath"
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
+	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/project"
+	"github.com/daybook/daybook/internal/retention"
 	"github.com/daybook/daybook/internal/temporal"
 	"github.com/daybook/daybook/internal/temporal/fleet"
 )
@@ -22,6 +28,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 		Long: `Manages the Temporal Schedule of each dataset that has a schedule: key in the config.
 
 Each run compacts the day before its scheduled time, and looks back for late objects.
+With every: in the schedule, ticks load today as well. apply also confirms a dataset's keep:.
 Schedules live on your Temporal server, or else on the embedded one, which needs daybook serve.
 With no DATASET, a command takes every schedule of the config's task queue.`,
 		Example: "  daybook schedule apply\n  daybook schedule list --json\n  daybook schedule trigger access",
@@ -37,7 +44,7 @@ With no DATASET, a command takes every schedule of the config's task queue.`,
 		list,
 		a.scheduleVerb("pause", "Start no more runs until resumed", (*scheduler).pause),
 		a.scheduleVerb("resume", "Start runs again", (*scheduler).resume),
-		a.scheduleVerb("trigger", "Start a run now, without waiting for it", (*scheduler).trigger),
+		a.scheduleVerb("trigger", "Start a daily run now, without waiting for it", (*scheduler).trigger),
 		a.scheduleVerb("delete", "Remove schedules; tables and receipts stay", (*scheduler).delete),
 	)
 	return command
@@ -46,6 +53,7 @@ With no DATASET, a command takes every schedule of the config's task queue.`,
 // scheduler carries out one schedule command.
 type scheduler struct {
 	*app
+	project  *project.Project
 	config   *config.Config
 	session  *temporal.Session
 	embedded bool
@@ -73,10 +81,10 @@ func (a *app) scheduleVerb(verb, short string, do func(*scheduler, context.Conte
 }
 
 func (s *scheduler) open(ctx context.Context) (err error) {
-	path, _ := configpath.Find(s.configFlag)
-	if s.config, err = config.Load(path); err != nil {
+	if s.project, err = s.openProject(); err != nil {
 		return err
 	}
+	s.config = s.project.Config
 	remote, err := fleet.ClientOptions()
 	if err != nil {
 		return err
@@ -142,6 +150,48 @@ func (s *scheduler) applyOne(ctx context.Context, name string) error {
 		s.say("%s: %s, %s, still paused", name, change, stored.When)
 	default:
 		s.say("%s: %s, %s, next run %s", name, change, stored.When, minuteOf(stored.NextRun))
+	}
+	if settings := s.config.Datasets[name]; settings.Keep == "" && settings.Schedule.Every == 0 {
+		return nil // Nothing else needs the rights to the warehouse.
+	}
+	d, err := s.project.Dataset(ctx, name)
+	if err != nil {
+		return err
+	}
+	s.sayCostOfTicks(d)
+	return s.confirmKeep(ctx, d)
+}
+
+func (s *scheduler) sayCostOfTicks(d *day.Dataset) {
+	const month = 30 * 24 * time.Hour
+	every := d.Config.Schedule.Every
+	if every == 0 {
+		return
+	}
+	ticks := int(month / every)
+	price := "cost nothing on AWS"
+	if idle, busy := d.PriceOfTicks(ticks); busy.Dollars > 0 {
+		price = fmt.Sprintf("add about %s if none finds new logs, and %s if each does", idle.Dollars, busy.Dollars)
+	}
+	s.say("%s: a tick every %s. A month's %s %s.", d.Config.Name, shortDuration(every), english.Plural(ticks, "tick", ""), price)
+}
+
+func (s *scheduler) confirmKeep(ctx context.Context, d *day.Dataset) error {
+	keep := d.Config.KeepDays()
+	if keep == 0 {
+		return nil
+	}
+	first := retention.FirstKept(calendar.Of(time.Now()), keep)
+	aged, err := d.Undropped(ctx, first)
+	if err != nil {
+		return err
+	}
+	if err := retention.ConfirmKeep(ctx, d); err != nil {
+		return err
+	}
+	s.say("%s: keeps %s, so runs drop the days before %s, of which the table has %d.", d.Config.Name, english.Plural(keep, "day", ""), first, len(aged))
+	if len(aged) > 0 {
+		s.note("`%s` shows them. A longer keep in the config saves them until the next run.", s.command("prune --dry-run "+d.Config.Name))
 	}
 	return nil
 }

@@ -53,6 +53,12 @@ func scheduleTable(schedules []temporal.Schedule) string {
 			expiry = "archive and " + expiry
 		}
 		last := strings.TrimSpace(minuteOf(schedule.LastRun) + " " + schedule.LastStatus)
+		if schedule.EverySeconds > 0 {
+			schedule.When += ", and every " + shortDuration(time.Duration(schedule.EverySeconds)*time.Second)
+		}
+		if schedule.LastTickStatus != "" {
+			last += ", tick " + schedule.LastTickStatus
+		}
 		lookBack := fmt.Sprintf("%dd", schedule.LookBack)
 		rows = append(rows, []string{printable(schedule.Dataset), printable(schedule.When), lookBack, expiry, next, printable(last)})
 	}
@@ -64,4 +70,13 @@ func minuteOf(t time.Time) string {
 		return "-"
 	}
 	return t.UTC().Format("2006-01-02 15:04")
+}
+
+// shortDuration spells a time as a config does: 5m, and not 5m0s.
+func shortDuration(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	return strings.Replace(text, "h0m", "h", 1)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,6 +54,9 @@ func (a *app) serve(ctx context.Context, options temporal.Options) (err error) {
 	a.say("Compact a day with `%s`, or with the temporal CLI:", a.command("run"))
 	a.say("  temporal workflow execute --address %s --task-queue %s --type CompactDay --input %s",
 		session.Address, shellWord(session.TaskQueue), shellWord(input))
+	if slices.ContainsFunc(p.Config.Names(), func(name string) bool { return p.Config.Datasets[name].Schedule != nil }) {
+		a.note("Schedules run here once `%s` has created them.", a.command("schedule apply"))
+	}
 	a.note("Ready. Ctrl-C stops it.")
 
 	serving, cancel := session.Watch(ctx)

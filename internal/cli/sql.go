@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/edit"
 	"github.com/daybook/daybook/internal/edit/sqltext"
 	"github.com/daybook/daybook/internal/fault"
@@ -22,6 +24,7 @@ type sqlFlags struct {
 	file, output, dataset, backup string
 	yes, dryRun, exact            bool
 	skip                          uint
+	span                          calendar.Span
 }
 
 func (a *app) sqlCommand() *cobra.Command {
@@ -34,8 +37,11 @@ ADD PARTITION, CHANGE COLUMN … NULL, COMPACT or CLEAR COLUMN. Each write is ap
 
 Each dataset is a table of the same name. Expressions are in DuckDB's dialect in a folder, and in Athena's in S3.
 A script is parsed whole before its first statement runs. A statement that loses rows or values shows them and asks first.
-A statement that failed or was interrupted goes on when it is given again. A script that fails lists its writes, and --skip goes on after them.`,
+A statement that failed or was interrupted goes on when it is given again. A script that fails lists its writes, and --skip goes on after them.
+
+With --from or --to, each dataset in a query has only the events of that span, whichever day they were delivered on.`,
 		Example: `  daybook sql 'SELECT httpstatus, count(*) FROM access GROUP BY 1 ORDER BY 2 DESC'
+  daybook sql --from 2h 'SELECT count(*) FROM access'
   daybook sql -f report.sql --output csv > report.csv
   daybook sql "DELETE FROM access WHERE remoteip = '192.0.2.1'" --backup erased
   daybook sql "ALTER TABLE access PARTITION (day = '2024-01-31') COMPACT MAJOR"`,
@@ -45,7 +51,12 @@ A statement that failed or was interrupted goes on when it is given again. A scr
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error { return a.sql(command.Context(), args, flags) },
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if flags.span, err = readEventSpan(command, time.Now()); err != nil {
+				return err
+			}
+			return a.sql(command.Context(), args, flags)
+		},
 	}
 	command.Flags().StringVarP(&flags.file, "file", "f", "", "read the statements from a `file`, or from stdin with -")
 	command.Flags().StringVarP(&flags.output, "output", "o", "table",
@@ -56,6 +67,7 @@ A statement that failed or was interrupted goes on when it is given again. A scr
 		"show what each write would do to the tables as they are now, and change nothing")
 	command.Flags().StringVar(&flags.backup, "backup", "", "first copy the affected rows to this `table`, which is made if need be")
 	command.Flags().UintVar(&flags.skip, "skip", 0, "pass over the script's first `N` statements, to go on after a failure")
+	addEventSpanFlags(command)
 	addDatasetFlag(command, &flags.dataset)
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if strings.Contains(err.Error(), "\n") {
@@ -89,6 +101,9 @@ func (a *app) sql(ctx context.Context, args []string, flags sqlFlags) error {
 	if flags.backup != "" && !slices.ContainsFunc(whole, parsed.writes) {
 		return fault.New(fault.Usage, "--backup copies the rows that a statement changes, and a query changes none: leave it out")
 	}
+	if writes && flags.span != (calendar.Span{}) {
+		return fault.New(fault.Usage, "--from and --to are for queries, and would not limit a write: put the span in its WHERE")
+	}
 	// A script that is sure to be refused is not begun.
 	alwaysAsks := func(s parsed) bool {
 		return s.write != nil && edit.Destroys(s.write.Verb) && s.write.Verb != sqltext.Overwrite
@@ -119,7 +134,7 @@ func (a *app) sql(ctx context.Context, args []string, flags sqlFlags) error {
 		case len(writer.uncreated) > 0:
 			a.note("The query at %s is passed over, since the writes before it were not made.", s.At)
 		default:
-			err = cmp.Or(warehouse.Query(ctx, s.Text, output), output.end())
+			err = cmp.Or(a.query(ctx, p, warehouse, s.Statement, flags.span, output), output.end())
 		}
 		if err != nil && len(whole) > 1 {
 			writer.explainStop(whole, int(flags.skip)+i)

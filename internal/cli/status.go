@@ -12,6 +12,7 @@ import (
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/project"
+	"github.com/daybook/daybook/internal/retention"
 	"github.com/daybook/daybook/internal/source"
 )
 
@@ -20,7 +21,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [DATASET]",
 		Short: "Show a calendar of the days, and what they hold and cost",
-		Long: `Shows each day as the last run left it, and the files that runs found to fit no day. It reads only receipts,
+		Long: `Shows each day as the last run left it, the lag, silent streams, and the files that fit no day. It reads only receipts,
 so it does not see objects that have come since. Without --check it exits 0 whatever state the days are in.`,
 		Example: `  daybook status
   daybook status --check --from 2024-01-01
@@ -54,7 +55,7 @@ so it does not see objects that have come since. Without --check it exits 0 what
 		},
 	}
 	addWindowFlags(command)
-	command.Flags().BoolVar(&check, "check", false, "exit 1 if a due day is neither complete nor empty or a file is unmatched, and 3 if one is a mismatch")
+	command.Flags().BoolVar(&check, "check", false, "exit 1 if a due day is not done, a stream is silent or a file is unmatched, and 3 for a mismatch")
 	command.Flags().BoolVar(&byDay, "days", false, "print a table with a row for each recorded day")
 	addJSONFlag(command, &asJSON)
 	return command
@@ -82,12 +83,15 @@ func (a *app) readOverviews(command *cobra.Command, args []string) ([]*overview.
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		lastDue := overview.LastDue(settings.Schedule.DueAt, now)
-		d := overview.New(name, cmp.Or(settings.Tables.SourceTable, settings.Source), read.days, window, lastDue)
+		d := overview.New(name, cmp.Or(settings.Tables.SourceTable, settings.Source), read.days, window, settings.Schedule.LastDue(now))
+		d.Watch(read.days, window, settings.Quiet, now)
 		d.Unmatched, d.PriceOnAthena = read.unmatched, read.priceOnAthena
 		if err != nil {
 			a.fail(err)
 			d.Unreadable = fault.Explain(err)
+		}
+		if wanted := settings.KeepDays(); err == nil && read.keep != wanted {
+			a.note("%s: nobody has confirmed keep: %dd, so scheduled runs do not go by it yet. `%s` does.", name, wanted, a.command("prune "+name))
 		}
 		datasets = append(datasets, d)
 	}
@@ -98,6 +102,7 @@ func (a *app) readOverviews(command *cobra.Command, args []string) ([]*overview.
 type records struct {
 	days          []day.Result
 	unmatched     source.Unmatched
+	keep          int // The days that scheduled runs keep.
 	priceOnAthena func(rawBytes int64) cost.Cost
 }
 
@@ -111,6 +116,11 @@ func readRecords(ctx context.Context, p *project.Project, name string) (read rec
 	}
 	if read.days, err = d.Status(ctx); err != nil {
 		return read, err
+	}
+	if d.Config.Keep != "" {
+		if read.keep, err = retention.ConfirmedKeep(ctx, d); err != nil {
+			return read, err
+		}
 	}
 	read.unmatched, err = d.KnownUnmatched(ctx)
 	return read, err
@@ -127,4 +137,11 @@ func (a *app) checkDue(d *overview.Dataset) {
 		return
 	}
 	a.problem(d.Name, d.Verdict()+".")
+	var silent []string
+	for _, stream := range d.Silent() {
+		silent = append(silent, stream.Name+" since "+string(stream.SilentSince))
+	}
+	if silent != nil {
+		a.problem(d.Name, "no logs from "+fault.List(silent)+": restore their delivery, or list them under quiet if they may stop.")
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -26,6 +27,8 @@ func dayMarks(s stream) map[day.State]string {
 		"":                 " ",
 		day.Complete:       s.good.Render("■"),
 		day.Empty:          s.faint.Render("-"),
+		day.Open:           s.good.Render("□"),
+		day.Dropped:        s.faint.Render("x"),
 		day.Pending:        s.warn.Render("P"),
 		day.Failed:         s.bad.Render("F"),
 		day.Mismatch:       s.bad.Render("M"),
@@ -58,6 +61,9 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 			english.Plural(int(t.Rows), "row", ""), humanize.Comma(t.Unparsed), cost.FormatBytes(t.RawBytes), cost.FormatBytes(t.TableBytes))
 		a.say("%s", overview.Spending(t.Cost))
 		a.sayOnAthena("", d.TotalOnAthena())
+		if !d.Newest.IsZero() {
+			a.say("Lag %s: the newest event is of %s UTC", d.LagText(), d.Newest.UTC().Format(time.DateTime))
+		}
 		var deleted int64
 		for _, day := range d.Recorded {
 			deleted += day.DeletedRows
@@ -72,6 +78,7 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 			a.say("%s", unprovenRemark(t.Unproven))
 		}
 		a.showUnmatched(d)
+		a.showStreams(d)
 		a.showProblems(d, marks)
 	}
 }
@@ -83,6 +90,22 @@ func (a *app) showUnmatched(d *overview.Dataset) {
 	a.result("\n" + a.out.bold.Render("Unmatched files of "+printable(d.Name)))
 	for _, message := range d.Unmatched.Messages() {
 		a.result("  " + printableLines(message, "  "))
+	}
+}
+
+// showStreams lists every silent stream, and the first few sharp drops.
+func (a *app) showStreams(d *overview.Dataset) {
+	drops := slices.DeleteFunc(slices.Clone(d.Streams), func(s day.Stream) bool { return s.Drop.Day == "" })
+	shown := append(d.Silent(), drops[:min(len(drops), problemsShown)]...)
+	if len(shown) == 0 {
+		return
+	}
+	a.result("\n" + a.out.bold.Render("Streams"))
+	for _, stream := range shown {
+		a.result("  " + printable(stream.Name) + "  " + overview.Remark(stream))
+	}
+	if more := len(drops) - problemsShown; more > 0 {
+		a.say("  and %s: `%s` draws them all.", english.Plural(more, "more drop", ""), a.command("report"))
 	}
 }
 

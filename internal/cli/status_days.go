@@ -4,6 +4,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cli/overview"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
@@ -13,8 +14,27 @@ import (
 // statusLine is a day as `status --json` prints it.
 type statusLine struct {
 	day.Result
-	OnAthena  cost.Cost        `json:"on_athena,omitzero"`
-	Unmatched source.Unmatched `json:"unmatched_files,omitzero"`
+	OnAthena   cost.Cost        `json:"on_athena,omitzero"`
+	Unmatched  source.Unmatched `json:"unmatched_files,omitzero"`
+	LagSeconds *int64           `json:"lag_seconds,omitempty"`
+	// Silent has the day since which each silent stream has been, and Drops the streams' sharp drops on the last due day.
+	Silent map[string]calendar.Day `json:"silent_streams,omitempty"`
+	Drops  map[string]day.Drop     `json:"stream_drops,omitempty"`
+}
+
+func (l *statusLine) addDataset(d *overview.Dataset) {
+	l.Unmatched, l.Silent, l.Drops = d.Unmatched, map[string]calendar.Day{}, map[string]day.Drop{}
+	if !d.Newest.IsZero() {
+		l.LagSeconds = new(int64(d.Lag.Seconds()))
+	}
+	for _, stream := range d.Streams {
+		if stream.Fails() {
+			l.Silent[stream.Name] = stream.SilentSince
+		}
+		if stream.Drop.Day != "" {
+			l.Drops[stream.Name] = stream.Drop
+		}
+	}
 }
 
 func (a *app) showDaysAsJSON(datasets []*overview.Dataset) {
@@ -22,7 +42,7 @@ func (a *app) showDaysAsJSON(datasets []*overview.Dataset) {
 		for i, result := range d.Recorded {
 			line := statusLine{Result: result, OnAthena: d.OnAthena(result)}
 			if i == len(d.Recorded)-1 { // Every line is a day, so the last one carries what belongs to none.
-				line.Unmatched = d.Unmatched
+				line.addDataset(d)
 			}
 			if err := a.resultJSON(line); err != nil {
 				a.fail(err)

@@ -22,7 +22,8 @@ func (a *app) verifyCommand() *cobra.Command {
 number, their lines' checksums and their values. It changes no row. A receipt of an earlier
 version gains the sums of values that it lacks.
 
-It exits 3 unless every day is proven: for a mismatch, and for a day with objects still to add.`,
+It exits 3 unless every day is proven: for a mismatch, and for a day that has ended with
+objects still to add.`,
 		Example: `  daybook verify
   daybook verify access --day 2024-01-31 --json`,
 		Args: cobra.MaximumNArgs(1),

@@ -28,3 +28,28 @@ func ParseAge(text string) (days int, err error) {
 	}
 	return days, nil
 }
+
+// KeepDays returns keep in days, or 0 if every day stays.
+func (ds *Dataset) KeepDays() int {
+	days, _ := ParseAge(ds.Keep) // It is blank, or has been checked.
+	return days
+}
+
+func checkKeep(ds *Dataset, parent node) error {
+	n := parent.at("keep")
+	if n.shape == empty {
+		return nil
+	}
+	days, err := ParseAge(ds.Keep)
+	if err != nil {
+		return n.problem("keep: %v", err)
+	}
+	if ds.Schedule == nil || ds.Schedule.Expire == nil {
+		return nil
+	}
+	if raw, _ := ParseAge(ds.Schedule.Expire.OlderThan); raw > days {
+		return n.problem("keep is %dd and older_than is %dd, so a day would leave the table before its raw logs could expire: "+
+			"write at least %[2]dd, or lower older_than", days, raw)
+	}
+	return nil
+}

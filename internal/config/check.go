@@ -41,8 +41,8 @@ func (c *Config) check(root node) error {
 		checkDatasetName,
 		forLogs(refuseTableKeys, checkFormat, checkLayout, checkExclude, checkStrategy, c.checkPartitionBy, c.checkSource, c.checkSourceProfile),
 		checkVerify, c.checkOwnWarehouse, c.inherit,
-		checkSchedule,
-		forLogs(c.checkOverlap),
+		checkSchedule, checkQuiet,
+		forLogs(c.checkOverlap, checkTimeColumn, checkKeep),
 		forTables(c.checkTableKeys, checkSides, checkDay, checkFilters, checkIdentity, checkSelect),
 		forTables(c.checkSharedTarget),
 	} {
@@ -125,11 +125,14 @@ func checkLayout(ds *Dataset, n node) error {
 	return nil
 }
 
-func checkExclude(ds *Dataset, n node) error {
-	for _, pattern := range ds.Exclude {
+func checkExclude(ds *Dataset, n node) error { return checkPatterns(ds.Exclude, n.at("exclude")) }
+
+func checkQuiet(ds *Dataset, n node) error { return checkPatterns(ds.Quiet, n.at("quiet")) }
+
+func checkPatterns(patterns List, n node) error {
+	for _, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil {
-			return n.at("exclude").problem(`the exclude pattern %q is malformed: close each [, or write \[ for a plain one`,
-				pattern)
+			return n.problem(`the %s pattern %q is malformed: close each [, or write \[ for a plain one`, n.key, pattern)
 		}
 	}
 	return nil

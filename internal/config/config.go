@@ -62,6 +62,7 @@ type Schedule struct {
 	Delay    time.Duration `yaml:"delay"`     // After midnight UTC.
 	LookBack *int          `yaml:"look_back"` // Days before yesterday to check for late objects. Nil means 10.
 	Expire   *Expiry       `yaml:"expire"`    // Nil leaves the raw objects alone.
+	Every    time.Duration `yaml:"every"`     // The time between two ticks, which load today. 0 is no ticks.
 }
 
 // Expiry is a scheduled `daybook expire`.
@@ -101,6 +102,9 @@ type Dataset struct {
 	BatchSize     Size      `yaml:"batch_size"`     // The most raw bytes in one batch. 0 leaves it to the engine.
 	MaxScan       Size      `yaml:"max_scan"`       // The most that all runs of one day may scan. 0 is no limit.
 	Schedule      *Schedule `yaml:"schedule"`       // Nil if it is run by hand.
+	TimeColumn    string    `yaml:"time_column"`    // When each event happened. Empty is the format's own choice.
+	Quiet         List      `yaml:"quiet"`          // Patterns of the streams that may stop.
+	Keep          string    `yaml:"keep"`           // The age at which days leave the table, such as 400d. Empty is never.
 	Transactional bool      `yaml:"transactional"`
 	Warehouse     string    `yaml:"warehouse"` // In S3 only, for logs in another account or region. Default the config's.
 	AWS           AWS       `yaml:",inline"`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/source/lines"
 )
@@ -83,6 +84,27 @@ func (c *Columns) UnmarshalYAML(from ast.Node) error {
 			}
 		}
 		*c = append(*c, column)
+	}
+	return nil
+}
+
+// EventTime returns where the dataset's rows say when they happened. It is blank if they do not.
+func (ds *Dataset) EventTime() schema.EventTime {
+	f, err := ds.LogFormat()
+	if err != nil { // A dataset of a user's own tables.
+		return schema.EventTime{}
+	}
+	found, _ := f.EventTime(ds.TimeColumn) // It has been checked.
+	return found
+}
+
+func checkTimeColumn(ds *Dataset, n node) error {
+	f, err := ds.LogFormat()
+	if ds.TimeColumn = fold(ds.TimeColumn); err == nil {
+		_, err = f.EventTime(ds.TimeColumn)
+	}
+	if err != nil {
+		return n.at("time_column").problem("time_column: %v", err)
 	}
 	return nil
 }

@@ -17,6 +17,8 @@ const (
 	// MaxLookBack is the most that look_back may be.
 	MaxLookBack = 366
 
+	minInterval, maxInterval = 10 * time.Second, 12 * time.Hour
+
 	defaultDelay = 3 * time.Hour
 	// anyValue is the bit that the cron parser sets in a field written as * or ?.
 	anyValue = 1 << 63
@@ -38,6 +40,33 @@ func (s *Schedule) DueAt(day calendar.Day) time.Time {
 		return end
 	}
 	return spec.Next(end.Add(-time.Second))
+}
+
+// LastDue returns the last day whose run should have started by now.
+func (s *Schedule) LastDue(now time.Time) calendar.Day {
+	day := calendar.Of(now).Add(-1)
+	for s.DueAt(day).After(now) {
+		day = day.Add(-1)
+	}
+	return day
+}
+
+// Interval returns the time between two ticks, or 0 if there are none.
+func (s *Schedule) Interval() time.Duration {
+	if s == nil {
+		return 0
+	}
+	return s.Every
+}
+
+// DaysPerRun returns the most days from one run to the next.
+func (s *Schedule) DaysPerRun() int {
+	spec, err := cmp.Or(s, new(Schedule)).spec()
+	if err != nil { // Only a Schedule that Load did not check.
+		return 1
+	}
+	idle, _ := longestIdle(spec)
+	return idle + 1
 }
 
 // LookBackDays returns look_back, or its default.

@@ -41,7 +41,23 @@ func checkSchedule(ds *Dataset, dataset node) error {
 		return when.problem("cron %q passes over %d days in a row, and no run would take them all: set look_back to at least %d",
 			s.Cron, idle, idle)
 	}
-	return checkExpiry(ds, n.at("expire"))
+	return cmp.Or(checkTicks(ds, n.at("every")), checkExpiry(ds, n.at("expire")))
+}
+
+func checkTicks(ds *Dataset, n node) error {
+	switch every := ds.Schedule.Every; {
+	case every == 0:
+	case every < minInterval || every > maxInterval || every%time.Second != 0:
+		return n.problem("every is %s: write whole seconds from 10s to 12h, such as 5m; the daily run needs no every", every)
+	case ds.OwnTables():
+		return n.problem("the dataset %s copies between tables, so each tick would scan the whole day: remove every", ds.Name)
+	case ds.Strategy == Replace:
+		return n.problem("with strategy: replace each tick would rebuild the whole day: remove every, or use strategy: insert")
+	case store.IsS3(ds.Warehouse) && len(ds.PartitionBy) > 0 && !ds.Transactional:
+		return n.problem("Glue cannot swap a day of several partitions at once, so the ticks' small files could never be merged: " +
+			"use transactional: true (`daybook convert` changes an existing table), or remove every")
+	}
+	return nil
 }
 
 func checkExpiry(ds *Dataset, n node) error {

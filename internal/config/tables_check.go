@@ -17,6 +17,7 @@ var (
 	}
 	logKeys = []string{
 		"source", "source_profile", "format", "layout", "exclude", "allow_unparsed", "partition_by", "transactional", "quote", "revision",
+		"time_column", "keep",
 	}
 
 	namePart = regexp.MustCompile(`^(?:([\pL\pN_@-]{1,255})|"([\pL\pN_@-]{1,255})")$`)

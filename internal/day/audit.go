@@ -14,7 +14,7 @@ import (
 )
 
 // Audit checks a day again from the data, trusting the ledger only for objects that can no
-// longer be read. It changes no row, and the receipt only to add value sums that it lacks. Any trouble is in the result.
+// longer be read. It changes no row, and the receipt only to add sums and times that it lacks. Any trouble is in the result.
 func (d *Dataset) Audit(ctx context.Context, day calendar.Day) Result {
 	ctx, spent := cost.Attach(ctx)
 	result, err := d.audit(ctx, day)
@@ -33,6 +33,9 @@ func (d *Dataset) audit(ctx context.Context, day calendar.Day) (Result, error) {
 	t, err := d.open(ctx, day)
 	if err != nil {
 		return Result{}, err
+	}
+	if t.State.Edits.Dropped {
+		return t.ResultOf(t.State), nil
 	}
 	if t.isBeingWritten() {
 		return Result{}, fault.New(fault.Contended, "a write to %s is under way or was cut short: `daybook run` finishes it", day)
@@ -58,12 +61,13 @@ func (t *transaction) isBeingWritten() bool {
 
 // audit also returns its evidence, unless that has findings.
 func (t *transaction) audit(ctx context.Context) (Result, *evidence, error) {
+	open := Options{}.leavesOpen(t.Day)
 	before, err := t.list(ctx)
 	if err != nil {
 		return Result{}, nil, err
 	}
 	e := t.newEvidence()
-	e.adopt = t.State.MayAdopt()
+	e.adopt, e.open = t.State.MayAdopt(), open
 	if e.ledger, err = t.Ledger(ctx); err != nil {
 		return Result{}, nil, err
 	}
@@ -74,6 +78,7 @@ func (t *transaction) audit(ctx context.Context) (Result, *evidence, error) {
 	if e.held, err = t.countAsQueried(ctx, before.files); err != nil {
 		return Result{}, nil, err
 	}
+	e.events = t.eventsOf(e.held, state.Events{})
 	packed, err := t.readArchive(ctx, before, e.ledger, e.held)
 	if err != nil {
 		return Result{}, nil, err

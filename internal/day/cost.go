@@ -8,6 +8,7 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/store"
 )
 
 // price returns the cost of one query that scans so many bytes, or of the local engine's work on so much of the table.
@@ -102,4 +103,28 @@ func (t *transaction) affordRead(ctx context.Context, bytes int64) error {
 		return err
 	}
 	return t.Prepay(ctx, estimate)
+}
+
+// The most requests to S3 that a tick makes for a day of one stream with up to 1,000 objects, besides reading the new ones.
+// A listing costs as much as a write.
+const (
+	idleTickReads, idleTickWrites = 12, 10
+	busyTickReads, busyTickWrites = 150, 70
+)
+
+// PriceOfTicks returns about what so many ticks cost if none finds new objects, and if each does.
+// That is on top of reading the logs, which a daily run pays for too.
+func (d *Dataset) PriceOfTicks(ticks int) (idle, busy cost.Cost) {
+	switch {
+	case store.IsS3(d.Config.Warehouse):
+		idle = cost.Gets(ticks * idleTickReads).Plus(cost.Puts(ticks * idleTickWrites))
+		busy = cost.Gets(ticks * busyTickReads).Plus(cost.Puts(ticks * busyTickWrites))
+	case store.IsS3(d.Config.Source):
+		idle, busy = cost.Puts(ticks), cost.Puts(3*ticks)
+	}
+	if d.Drafter == nil { // Athena bills a minimum for each query.
+		queries := int64(ticks * athenaPasses)
+		busy = busy.Plus(cost.Cost{Queries: queries, Dollars: d.price(0).Dollars * cost.Dollars(queries)})
+	}
+	return idle, busy
 }

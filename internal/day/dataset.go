@@ -9,6 +9,7 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store/archive"
@@ -26,9 +27,10 @@ type Source interface {
 
 // Dataset joins a source, the engine that loads it, its table and their records.
 type Dataset struct {
-	Config *config.Dataset
-	Source Source
-	Lines  *source.Source // The same source, if its objects are log files that Go can read; otherwise nil.
+	Config    *config.Dataset
+	Source    Source
+	Lines     *source.Source   // The same source, if its objects are log files that Go can read; otherwise nil.
+	EventTime schema.EventTime // Blank if the rows do not say when they happened.
 	// Archives has the raw objects that were packed before they expired. It is nil for a user's own tables.
 	Archives *archive.Store
 	Engine   engine.Engine

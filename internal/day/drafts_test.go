@@ -162,7 +162,7 @@ func TestOldWorkspaceStaysWhileAStoredWriteMovesItsFiles(t *testing.T) {
 	Must(t, b.Dataset.States.Save(t.Context(), stored, cost.Cost{}))
 	dying := meddle(b, meddler{beforeBegin: func() error { return errors.New("killed") }})
 	require.ErrorContains(t, dying.InsertAll(t.Context(), Day, p.Fingerprint, p.Parts, "dead"), "killed")
-	_, err = b.Dataset.Proven(t.Context(), nil) // It removes the workspaces that have ended.
+	_, err = b.Dataset.Proven(t.Context(), nil, day.Options{}) // It removes the workspaces that have ended.
 	Must(t, err)
 	plan(b) // It finishes the write.
 	b.RequireExact()

@@ -108,12 +108,13 @@ func (edit *Edit) Reverify(ctx context.Context) (mismatch string, err error) {
 		return "", nil
 	}
 	issued := *t.State.Receipt
+	issued.Events = t.eventsOf(e.held, state.Events{})
 	issued.TableFiles, issued.TableBytes, issued.Unparsed = store.Digest(files), store.SizeOf(files), e.held.Total().Unparsed
 	for name, entry := range e.ledger {
 		entry.Unparsed = e.held[name].Unparsed
 		e.ledger[name] = entry
 	}
-	return "", t.issueReceipt(ctx, &issued, e.ledger, nil)
+	return "", t.issueReceipt(ctx, &issued, nil, e.ledger, nil)
 }
 
 // EndWorkspace removes what a run has staged or drafted for the day, since that can hold rows that were deleted.

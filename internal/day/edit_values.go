@@ -147,12 +147,11 @@ func (edit *Edit) BeforeClear(ctx context.Context, columns []string) (*state.Rec
 }
 
 // nextReceipt stores a ledger for files that have not been counted yet, and returns the day's receipt with it.
-func (t *transaction) nextReceipt(ctx context.Context, ledger state.Ledger, readings state.Readings) (_ *state.Receipt, err error) {
+func (t *transaction) nextReceipt(ctx context.Context, ledger state.Ledger, readings state.Readings) (*state.Receipt, error) {
 	next := *t.State.Receipt
 	next.TableFiles = ""
 	next.SumValues(ledger, readings)
-	next.Ledger, err = t.States.PutLedger(ctx, t.Day, ledger)
-	return &next, err
+	return &next, t.States.PutLedger(ctx, t.Day, ledger, &next)
 }
 
 // addUpdatedValues adds to the ledger what an UPDATE has written, before any other rows can come.

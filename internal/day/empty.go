@@ -12,10 +12,15 @@ import (
 // start some months before the logs do; a day that lies further off has a mistyped year.
 const EmptyLead = 180
 
-// needsNoReceipt reports whether the day holds nothing, was never recorded, and lies outside the dataset's
+// isUntouched reports whether the day holds nothing and was never recorded.
+func (t *transaction) isUntouched(seen listing) bool {
+	return len(seen.Objects)+len(seen.files) == 0 && t.State.Revision == "" && !t.State.Edits.Any()
+}
+
+// needsNoReceipt reports whether the day is untouched, and lies outside the dataset's
 // time: it has not begun, or is long before the first log.
 func (t *transaction) needsNoReceipt(ctx context.Context, seen listing) (bool, error) {
-	if len(seen.Objects)+len(seen.files) > 0 || t.State.Revision != "" || t.State.Edits.Any() {
+	if !t.isUntouched(seen) {
 		return false, nil
 	}
 	today, horizon := calendar.Of(time.Now()), t.Day.Add(EmptyLead)

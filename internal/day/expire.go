@@ -27,6 +27,8 @@ const (
 	SkipTable   SkipReason = "table_differs"     // The table does not hold what the ledger says.
 	SkipMisread SkipReason = "reads_differently" // It has not changed, yet gives other records than the ledger has.
 
+	SkipOpen      SkipReason = "open"       // No run has closed the day.
+	SkipDropped   SkipReason = "dropped"    // The day has left the table, so the object is the only copy.
 	SkipLinesOnly SkipReason = "lines_only" // Its records are in the table, but their values there are not proven.
 )
 
@@ -71,8 +73,12 @@ func (c *RetentionCheck) SkipReason(o source.Object) SkipReason {
 	state := c.tx.State
 	entry, recorded := c.ledger[o.Name]
 	switch {
+	case state.Edits.Dropped:
+		return SkipDropped
 	case state.Problem != nil:
 		return SkipProblem
+	case state.Receipt != nil && state.Receipt.Open:
+		return SkipOpen
 	case c.tx.isBeingWritten() || state.Progress != nil:
 		return SkipBusy
 	case o.Undated:

@@ -16,6 +16,9 @@ func (d *Dataset) GiveUp(ctx context.Context, day calendar.Day, owner, staging s
 	if err != nil {
 		return err
 	}
+	if t.State.Edits.Dropped {
+		return nil
+	}
 	if t.EditsLost() && t.State.Receipt == nil && staging == "" {
 		return nil // A new state file would be in the way of the one that is to be restored.
 	}

@@ -144,20 +144,17 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 		}
 		t.SetEdits(*edits)
 	}
-	var superseded string
+	var next *state.Receipt
 	if r := t.State.Receipt; r != nil {
-		superseded = r.Ledger
-		if r.Ledger, err = t.States.PutLedger(ctx, t.Day, ledger); err != nil {
+		if next, err = t.nextReceipt(ctx, ledger, r.Readings); err != nil {
 			return err
 		}
-		r.Counts, r.Pending, r.TableFiles = ledger.ObjectCounts().Total(), max(r.Pending, len(halves)), ""
-		r.SumValues(ledger, r.Readings)
+		next.Counts, next.Pending = ledger.ObjectCounts().Total(), max(r.Pending, len(halves))
 	}
 	t.State.Progress = &state.Progress{} // Tells an edit that a run is under way and will count the day.
-	if err := t.Save(ctx); err != nil {
+	if err := t.SaveReceipt(ctx, next); err != nil {
 		return err
 	}
-	t.States.Tidy(ctx, t.Day, superseded, nil)
 	if !wasDeleted {
 		return nil
 	}
@@ -220,11 +217,11 @@ func (t *transaction) dropHalfRows(ctx context.Context, fingerprint Fingerprint,
 	if err := t.abandon(ctx, fingerprint.Staging); err != nil {
 		return Verdict{}, err
 	}
-	t.States.Tidy(ctx, t.Day, "", spansOf(parts))
+	t.States.Tidy(ctx, t.Day, spansOf(parts))
 	return Verdict{Result: t.ResultOf(t.State), Replan: true}, nil
 }
 
-// swapInCopy first checks that the copy lacks nothing but half rows.
+// swapInCopy makes a copy of the day the day, once it is seen to lack nothing but half rows.
 func (t *transaction) swapInCopy(ctx context.Context, fingerprint Fingerprint, files []store.Object) error {
 	copied, size, err := t.countStaged(ctx, fingerprint)
 	if err != nil {
@@ -250,7 +247,7 @@ func (t *transaction) swapInCopy(ctx context.Context, fingerprint Fingerprint, f
 		return fault.New(fault.Transient, "%s has files but the engine saw no rows in them", t.Day)
 	}
 	if !maps.EqualFunc(copied, day, engine.Counts.MatchesValues) {
-		return fault.New(fault.Mismatch, "the copy of %s without its half rows differs from the day, which stays as it is; %s",
+		return fault.New(fault.Mismatch, "the copy of %s differs from the day, which stays as it is; %s",
 			t.Day, t.repairAdvice())
 	}
 	return t.swap(ctx, fingerprint, rows, size, state.Next{Edits: new(t.State.Edits)})

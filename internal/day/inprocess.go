@@ -106,7 +106,7 @@ func (t *transaction) addQueryParts(ctx context.Context, plan *Plan, objects []s
 
 // replaceBatch stores a batch of some of a counted one's objects in its place, unless there are none.
 func (t *transaction) replaceBatch(ctx context.Context, old state.Span, objects []source.Object, counted state.Ledger) (state.Span, error) {
-	defer t.States.Tidy(ctx, t.Day, "", []state.Span{old})
+	defer t.States.Tidy(ctx, t.Day, []state.Span{old})
 	if len(objects) == 0 {
 		return state.Span{}, nil
 	}

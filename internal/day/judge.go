@@ -23,6 +23,8 @@ type evidence struct {
 	ledger state.Ledger             // The last receipt's; nil if there is none.
 	held   engine.ObjectCounts      // The table.
 	adopt  bool                     // Nothing is known of the table's past.
+	open   bool                     // The day is not to be closed.
+	events state.Events             // Of the table.
 
 	countedFirst []string // The objects in read that were counted before or during their insert.
 
@@ -195,6 +197,7 @@ func (t *transaction) receiptOf(e evidence, v verdict, seen listing) *state.Rece
 	r := &state.Receipt{
 		VerifiedAt: time.Now().UTC(), Objects: len(v.ledger), Pending: v.pending, Unproven: v.unproven,
 		SourceListing: seen.sourceListing, TableFiles: seen.tableFiles, TableBytes: store.SizeOf(seen.files),
+		Open: e.open, Events: e.events, Streams: t.streamsOf(v.ledger),
 	}
 	for _, entry := range v.ledger {
 		r.Counts = r.Plus(entry.Counts)

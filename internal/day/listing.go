@@ -39,15 +39,27 @@ func (t *transaction) proves(sourceListing, tableFiles string) bool {
 	return r != nil && r.Pending == 0 && r.SourceListing == sourceListing && r.TableFiles == tableFiles && !r.ByCounts && !premature(t.State)
 }
 
-// reaffirm returns the result of a day that its receipt still proves, forgetting any trouble since.
-func (t *transaction) reaffirm(ctx context.Context) (Result, error) {
-	if t.State.Problem != nil || t.State.Progress != nil {
-		t.State.Problem, t.State.Progress = nil, nil
-		if err := t.Save(ctx); err != nil {
+// reaffirm returns the result of a day that its receipt still proves, forgetting any trouble since. Unless open, it closes the day.
+func (t *transaction) reaffirm(ctx context.Context, open bool) (Result, error) {
+	if t.State.Problem == nil && t.State.Progress == nil && !t.needsRenewal(open) {
+		return t.ResultOf(t.State), nil
+	}
+	r := t.State.Receipt
+	if !t.countsStreams(r) {
+		ledger, err := t.Ledger(ctx)
+		if err != nil {
 			return Result{}, err
 		}
+		r.Streams = t.streamsOf(ledger)
 	}
-	return t.ResultOf(t.State), nil
+	t.State.Problem, t.State.Progress, r.Open = nil, nil, r.Open && open
+	err := t.Save(ctx)
+	return t.ResultOf(t.State), err
+}
+
+// needsRenewal reports whether a receipt that proves the day is still to be closed, or to have its streams counted.
+func (t *transaction) needsRenewal(open bool) bool {
+	return t.State.Receipt.Open && !open || !t.countsStreams(t.State.Receipt)
 }
 
 // accountsFor reports whether it is known without a query what the files hold.

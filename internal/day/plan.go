@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
@@ -30,6 +31,11 @@ type Fingerprint struct {
 	DiscardEdits bool `json:"discard_edits,omitempty"`
 	// DropsHalfRows means that what is staged is a copy of the day's rows, without the state's HalfRows.
 	DropsHalfRows bool `json:"drops_half_rows,omitempty"`
+	// Merges means that it is a copy of all of them, in fewer files.
+	Merges bool `json:"merges,omitempty"`
+	// Open means that the run does not close the day, and Tick that it is a tick's.
+	Open bool `json:"open,omitempty"`
+	Tick bool `json:"tick,omitempty"`
 }
 
 func (f Fingerprint) id() string { return f.SourceListing + "-" + f.TableFiles + f.Staging + f.Cut }
@@ -48,28 +54,42 @@ type Plan struct {
 type Options struct {
 	Replace      bool `json:"replace,omitempty"`       // Rebuild the whole day.
 	DiscardEdits bool `json:"discard_edits,omitempty"` // Rebuild it even if it was edited.
+	// Tick is a run that comes every few minutes. It closes no day, and leaves small files to the run that does.
+	Tick bool `json:"tick,omitempty"`
+	// At is a time before the listing, by the workflow's clock. Zero is now.
+	At time.Time `json:"at,omitzero"`
 }
 
 // EnsurePartitions finds the objects that no receipt covers, cuts them into batches,
 // and makes both them and the day's table files visible to queries.
 func (d *Dataset) EnsurePartitions(ctx context.Context, day calendar.Day, options Options) (Plan, error) {
 	t, err := d.begin(ctx, day, options.Replace && options.DiscardEdits)
+	if errors.Is(err, errDropped) {
+		return Plan{Proven: &Result{Dataset: d.Config.Name, Day: day, State: Dropped}}, nil
+	}
 	if err != nil {
 		return Plan{}, err
 	}
 	defer t.End(ctx)
-	plan, err := t.plan(ctx, options)
+	open := options.leavesOpen(day) // Before the listing, which is only then known to be of the whole day.
+	plan, err := t.plan(ctx, options, open)
+	if err == nil && plan.Proven == nil {
+		plan.Fingerprint.Open, plan.Fingerprint.Tick = open, options.Tick
+	}
 	if err == nil && plan.Proven != nil {
 		err = t.releaseWorkspace(ctx)
 	}
 	return plan, err
 }
 
-func (t *transaction) plan(ctx context.Context, options Options) (Plan, error) {
+func (t *transaction) plan(ctx context.Context, options Options, open bool) (Plan, error) {
 	replace := options.Replace
 	seen, err := t.list(ctx)
 	if err != nil {
 		return Plan{}, err
+	}
+	if options.Tick && t.isUntouched(seen) {
+		return Plan{Proven: &Result{Dataset: t.Config.Name, Day: t.Day, State: Open}}, nil
 	}
 	if outside, err := t.needsNoReceipt(ctx, seen); outside || err != nil {
 		return Plan{Proven: &Result{Dataset: t.Config.Name, Day: t.Day, State: Empty}}, err
@@ -81,7 +101,10 @@ func (t *transaction) plan(ctx context.Context, options Options) (Plan, error) {
 		}
 	}
 	if !replace && t.proves(seen.sourceListing, seen.tableFiles) {
-		result, err := t.reaffirm(ctx)
+		result, err := t.reaffirm(ctx, open)
+		if err == nil && t.isToBeMerged(options.Tick) {
+			return t.planMerge(ctx, seen)
+		}
 		return Plan{Proven: &result}, err
 	}
 

@@ -10,7 +10,7 @@ import (
 
 // Proven returns the results of those days whose receipts still hold, at the cost of a listing each.
 // A day that gives any trouble is left out, for its own run to deal with.
-func (d *Dataset) Proven(ctx context.Context, days []calendar.Day) ([]Result, error) {
+func (d *Dataset) Proven(ctx context.Context, days []calendar.Day, options Options) ([]Result, error) {
 	uncleaned, err := d.removeEndedWorkspaces(ctx)
 	if err != nil {
 		return nil, ctx.Err() // Each day's own run reports it.
@@ -21,7 +21,7 @@ func (d *Dataset) Proven(ctx context.Context, days []calendar.Day) ([]Result, er
 	for i, day := range days {
 		group.Go(func() error {
 			if uncleaned[day] == nil {
-				found[i] = d.proven(ctx, day)
+				found[i] = d.proven(ctx, day, options)
 			}
 			return ctx.Err()
 		})
@@ -38,16 +38,26 @@ func (d *Dataset) Proven(ctx context.Context, days []calendar.Day) ([]Result, er
 	return results, nil
 }
 
-func (d *Dataset) proven(ctx context.Context, day calendar.Day) *Result {
+func (d *Dataset) proven(ctx context.Context, day calendar.Day, options Options) *Result {
 	t, err := d.open(ctx, day)
-	if err != nil || t.State.Receipt == nil || t.State.Intent != nil || t.State.Progress != nil || t.State.Problem != nil {
+	switch {
+	case err != nil:
+		return nil
+	case t.State.Edits.Dropped, options.Tick && t.waitsAfterProblem():
+		return new(t.ResultOf(t.State))
+	case t.State.Receipt == nil && !options.Tick, t.State.Intent != nil, t.State.Progress != nil, t.State.Problem != nil:
+		return nil
+	case t.State.Workspace != "", t.EditsLost(), t.RefreshTableEdits(ctx) != nil:
+		return nil
+	case t.State.Receipt != nil && (t.needsRenewal(options.leavesOpen(day)) || t.isToBeMerged(options.Tick)):
 		return nil
 	}
-	if t.State.Workspace != "" || t.EditsLost() || t.RefreshTableEdits(ctx) != nil {
+	switch seen, err := t.list(ctx); {
+	case err != nil:
 		return nil
-	}
-	seen, err := t.list(ctx)
-	if err != nil || !t.proves(seen.sourceListing, seen.tableFiles) || len(seen.files) > 0 && t.Table.Ensure(ctx, day) != nil {
+	case t.isUntouched(seen):
+		return &Result{Dataset: d.Config.Name, Day: day, State: Open}
+	case !t.proves(seen.sourceListing, seen.tableFiles), len(seen.files) > 0 && t.Table.Ensure(ctx, day) != nil:
 		return nil
 	}
 	return new(t.ResultOf(t.State))

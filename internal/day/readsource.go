@@ -132,7 +132,7 @@ func (t *transaction) countFirst(ctx context.Context, batch engine.Batch, readin
 	if err := t.States.PutCounted(ctx, batch, counted); err != nil {
 		return nil, err
 	}
-	t.States.Tidy(ctx, t.Day, "", halves)
+	t.States.Tidy(ctx, t.Day, halves)
 	return counted, nil
 }
 

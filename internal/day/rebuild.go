@@ -103,7 +103,7 @@ func (t *transaction) checkNotOvertaken(ctx context.Context, fingerprint Fingerp
 		return fault.New(fault.Stale, "this rebuild of %s was given up", t.Day)
 	}
 	files, err := t.Table.Files(ctx, t.Day)
-	undoesEdits := t.State.Edits.Any() && !fingerprint.DiscardEdits && !fingerprint.DropsHalfRows
+	undoesEdits := t.State.Edits.Any() && !fingerprint.DiscardEdits && !fingerprint.DropsHalfRows && !fingerprint.Merges
 	if err == nil && (store.Digest(files) != fingerprint.Replaces || undoesEdits) {
 		return fault.New(fault.Stale, "%s changed while it was being rebuilt", t.Day)
 	}
@@ -146,7 +146,7 @@ func (t *transaction) swapIn(ctx context.Context, fingerprint Fingerprint, e evi
 	next := state.Next{Edits: edits}
 	if t.State.Receipt != nil {
 		next.Receipt = t.receiptOf(e, v, listing{})
-		if next.Receipt.Ledger, err = t.States.PutLedger(ctx, t.Day, v.ledger); err != nil {
+		if err := t.States.PutLedger(ctx, t.Day, v.ledger, next.Receipt); err != nil {
 			return nil, err
 		}
 	}

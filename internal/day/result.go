@@ -21,6 +21,8 @@ type State string
 // The states of a day.
 const (
 	Complete State = "complete" // Every raw record is in the table exactly once.
+	Open     State = "open"     // More objects are expected: no run has listed the day since its end.
+	Dropped  State = "dropped"  // The day has left the table for good.
 	Empty    State = "empty"    // The day has no objects.
 	Pending  State = "pending"  // Some objects are not proven yet; a run will add them.
 	Mismatch State = "mismatch" // The table and its source disagree.
@@ -76,6 +78,7 @@ type Result struct {
 	ValueSum         rowhash.Sum `json:"value_sum,omitempty"`
 	Error            string      `json:"error,omitempty"`
 	archive.Usage                // Only Status and Audit look.
+	Activity                     // Only Status looks.
 	// Refusal is the kind of error that refused the run.
 	Refusal fault.Kind `json:"refusal,omitempty"`
 	// Unmatched names the files that belong to no day. They leave the day's state alone but fail the command.
@@ -86,6 +89,9 @@ type Result struct {
 func (d *Dataset) ResultOf(state *state.State) Result {
 	deleted := state.Edits.Deleted
 	result := Result{Dataset: d.Config.Name, Day: state.Day, State: Pending, TotalCost: state.Spent, DeletedRows: deleted.Rows}
+	if state.Edits.Dropped {
+		return droppedResult(result, state.Dropped)
+	}
 	if r := state.Receipt; r != nil {
 		result.Objects, result.PendingObjects, result.UnprovenObjects = r.Objects, r.Pending, r.Unproven
 		result.SourceRows, result.TargetRows, result.UnparsedRows = r.Rows, max(0, r.Rows-deleted.Rows), max(0, r.Unparsed-deleted.Unparsed)
@@ -95,6 +101,8 @@ func (d *Dataset) ResultOf(state *state.State) Result {
 			result.LinesOnlyObjects = r.LinesOnlyObjects()
 		}
 		switch {
+		case r.Open:
+			result.State = Open
 		case r.Pending > 0 || r.ByCounts || state.Intent != nil || state.Progress != nil || len(r.Updating) > 0:
 		case r.Objects == 0:
 			result.State = Empty
@@ -138,7 +146,7 @@ func (d *Dataset) Status(ctx context.Context) ([]Result, error) {
 			}
 			if !premature(state) {
 				results[i] = d.ResultOf(state)
-				results[i].Usage = archives[day]
+				results[i].Usage, results[i].Activity = archives[day], d.activityOf(state)
 			}
 			return nil
 		})

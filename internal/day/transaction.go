@@ -34,6 +34,9 @@ func (d *Dataset) begin(ctx context.Context, day calendar.Day, discardsEdits boo
 	if err != nil {
 		return nil, err
 	}
+	if tx.State.Edits.Dropped {
+		return nil, fault.New(fault.Stale, "%s %w", day, errDropped)
+	}
 	t := &transaction{Dataset: d, Tx: tx, limited: true}
 	if _, err := t.addUpdatedValues(ctx); err != nil {
 		t.End(ctx)

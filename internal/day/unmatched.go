@@ -93,7 +93,7 @@ func (d *Dataset) findUnread(ctx context.Context, from, to calendar.Day, former 
 
 func (d *Dataset) unread(ctx context.Context, day calendar.Day) ([]source.Object, error) {
 	stored, err := d.States.Load(ctx, day)
-	if err != nil {
+	if err != nil || stored.Edits.Dropped {
 		return nil, err
 	}
 	listing, err := d.Source.List(ctx, day)

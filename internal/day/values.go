@@ -155,9 +155,9 @@ func (t *transaction) extended(ctx context.Context, e evidence, name, reading st
 	return read, true, nil
 }
 
-// keepValues adds to the ledger the sums of the objects that it proves only by their lines.
+// keepValues adds to the ledger the sums of the objects that it proves only by their lines, and to the receipt the times of its events.
 // The evidence must have been judged, with no findings.
-func (t *transaction) keepValues(ctx context.Context, e evidence) (err error) {
+func (t *transaction) keepValues(ctx context.Context, e evidence) error {
 	ledger, gained := maps.Clone(e.ledger), false
 	for name, entry := range ledger {
 		if read := e.read[name]; !entry.HasValues() && read.HasValues() && read.Identity == entry.Identity {
@@ -165,14 +165,20 @@ func (t *transaction) keepValues(ctx context.Context, e evidence) (err error) {
 			ledger[name], gained = read, true
 		}
 	}
-	if !gained {
+	r := t.State.Receipt
+	if r == nil || !gained && (t.knowsEvents(r) || e.events.Column == "") {
 		return nil
 	}
-	next := *t.State.Receipt
-	next.Counts = ledger.ObjectCounts().Total()
-	next.SumValues(ledger, e.readings)
-	if next.Ledger, err = t.States.PutLedger(ctx, t.Day, ledger); err != nil {
-		return err
+	next := *r
+	if e.events.Column != "" {
+		next.Events = e.events
+	}
+	if gained {
+		next.Counts = ledger.ObjectCounts().Total()
+		next.SumValues(ledger, e.readings)
+		if err := t.States.PutLedger(ctx, t.Day, ledger, &next); err != nil {
+			return err
+		}
 	}
 	return t.SaveReceipt(ctx, &next)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"github.com/daybook/daybook/internal/calendar"
-	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
+	"github.com/daybook/daybook/internal/table"
 )
 
 // Verdict is the end of a pass over a day.
@@ -17,12 +17,14 @@ type Verdict struct {
 	Curable bool `json:"curable,omitempty"`
 	// Replan means that the pass only removed half rows, and that the day's objects are still to be read.
 	Replan bool `json:"replan,omitempty"`
+	// Unmerged means that the day is proven and closed, and that another pass would merge its small files.
+	Unmerged bool `json:"unmerged,omitempty"`
 }
 
 // Verify compares the parts just inserted with their objects and the rest of the table with the
 // ledger. If all agree, it writes the receipt; if not, it records the mismatch.
 func (d *Dataset) Verify(ctx context.Context, day calendar.Day, fingerprint Fingerprint, parts []Part) (Verdict, error) {
-	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
+	t, err := d.engineFor(Part{InProcess: fingerprint.Merges}).begin(ctx, day, fingerprint.DiscardEdits)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -34,7 +36,11 @@ func (d *Dataset) Verify(ctx context.Context, day calendar.Day, fingerprint Fing
 	if err != nil {
 		return Verdict{}, err
 	}
-	return verdict, t.releaseWorkspace(ctx)
+	verdict.Unmerged = verdict.State == Complete && t.isToBeMerged(fingerprint.Tick)
+	if err := t.releaseWorkspace(ctx); err != nil || !fingerprint.Tick || t.Definition == nil {
+		return verdict, err
+	}
+	return verdict, t.Table.(table.Dataset).Trim(ctx)
 }
 
 func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts []Part) (Verdict, error) {
@@ -44,12 +50,13 @@ func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts
 	}
 	tableFiles := store.Digest(files)
 	if t.proves(fingerprint.SourceListing, tableFiles) && tableFiles != fingerprint.Replaces {
-		result, err := t.reaffirm(ctx)
+		result, err := t.reaffirm(ctx, fingerprint.Open)
 		return Verdict{Result: result}, err
 	}
 
 	e := t.newEvidence()
-	e.adopt = t.State.MayAdopt() || fingerprint.Staging != ""
+	e.adopt = t.State.MayAdopt() || fingerprint.Staging != "" && !fingerprint.Merges
+	e.open = t.staysOpen(fingerprint)
 	if e.ledger, err = t.Ledger(ctx); err != nil {
 		return Verdict{}, err
 	}
@@ -58,9 +65,16 @@ func (t *transaction) verify(ctx context.Context, fingerprint Fingerprint, parts
 		return Verdict{}, err
 	}
 	if fingerprint.Staging != "" && !t.progressOf(fingerprint, tableFiles).Swapped {
-		if wrong, err := t.swapIn(ctx, fingerprint, e, carried); err != nil {
+		var wrong *verdict
+		if fingerprint.Merges {
+			err = t.swapInCopy(ctx, fingerprint, files)
+		} else {
+			wrong, err = t.swapIn(ctx, fingerprint, e, carried)
+		}
+		if err != nil {
 			return Verdict{}, err
-		} else if wrong != nil {
+		}
+		if wrong != nil {
 			return t.recordMismatch(ctx, *wrong, fingerprint.Staging)
 		}
 		if files, err = t.visibleFiles(ctx); err != nil {
@@ -102,9 +116,9 @@ func (t *transaction) readParts(ctx context.Context, parts []Part, reading state
 }
 
 // conclude adds the table's side to the evidence, and records the verdict.
-func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, parts []Part, files []store.Object, e evidence) (_ Verdict, err error) {
+func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, parts []Part, files []store.Object, e evidence) (Verdict, error) {
 	tableFiles := store.Digest(files)
-	if e.held, err = t.rowsAfterInserts(ctx, files, e); err != nil {
+	if err := t.countAfterInserts(ctx, files, &e); err != nil {
 		return Verdict{}, err
 	}
 	if err := t.checkUnparsed(ctx, e); err != nil {
@@ -131,60 +145,13 @@ func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, par
 		return t.recordMismatch(ctx, t.nameColumns(ctx, e, v), "")
 	}
 	issued := t.receiptOf(e, v, seen)
-	if err := t.issueReceipt(ctx, issued, v.ledger, parts); err != nil {
+	hadSmallFiles := t.State.Receipt != nil && t.State.Receipt.SmallFiles
+	issued.SmallFiles = fingerprint.Staging == "" && (fingerprint.Tick || hadSmallFiles)
+	if err := t.issueReceipt(ctx, issued, e.ledger, v.ledger, parts); err != nil {
 		return Verdict{}, err
 	}
 	t.discard(ctx, fingerprint.Staging)
 	return Verdict{Result: t.ResultOf(t.State)}, nil
-}
-
-// rowsAfterInserts returns what the table holds. If the plan has only added files to those that the ledger
-// describes, it reads no others, so that a late object costs no scan of the day.
-func (t *transaction) rowsAfterInserts(ctx context.Context, files []store.Object, e evidence) (engine.ObjectCounts, error) {
-	var keys []string
-	if t.State.Progress != nil && t.Local != nil {
-		keys = t.State.Progress.Added
-	}
-	old, added := store.Split(files, keys)
-	if len(files) == 0 || len(old) > 0 && t.accountsFor(old) && t.hasSumsOfRead(e) && t.readsInProcess(added, files) {
-		return t.withAdded(ctx, old, added, e.ledger)
-	}
-	if err := t.affordRead(ctx, store.SizeOf(files)); err != nil {
-		return nil, err
-	}
-	return t.countTable(ctx, files, engine.Selection{})
-}
-
-// hasSumsOfRead reports whether the ledger has the values of the rows that the objects just read had before.
-func (t *transaction) hasSumsOfRead(e evidence) bool {
-	for name := range e.read {
-		if entry := e.ledger[name]; t.Lines != nil && entry.Rows > 0 && !entry.HasValues() {
-			return false
-		}
-	}
-	return true
-}
-
-// readsInProcess leaves added files to Athena, with the rest of the day, if they are large and a tenth of it or more.
-func (t *transaction) readsInProcess(added, all []store.Object) bool {
-	const smallBytes = 256 << 20
-	return t.Drafter != nil || store.SizeOf(added) <= max(smallBytes, store.SizeOf(all)/10)
-}
-
-// withAdded returns the ledger's counts of the old files, plus those of the added ones.
-func (t *transaction) withAdded(ctx context.Context, old, added []store.Object, ledger state.Ledger) (engine.ObjectCounts, error) {
-	held, err := t.tableRows(ctx, old, ledger, engine.Selection{})
-	if err != nil || len(added) == 0 {
-		return held, err
-	}
-	if err := t.inProcess().affordRead(ctx, store.SizeOf(added)); err != nil {
-		return nil, err
-	}
-	more, err := t.Local.CountFiles(ctx, t.Day, store.KeysOf(added))
-	for name, counts := range more {
-		held[name] = held[name].Plus(counts)
-	}
-	return held, err
 }
 
 func (t *transaction) recordMismatch(ctx context.Context, v verdict, wrongStaging string) (Verdict, error) {
@@ -195,8 +162,12 @@ func (t *transaction) recordMismatch(ctx context.Context, v verdict, wrongStagin
 	return Verdict{Result: t.ResultOf(t.State), Curable: v.curable()}, nil
 }
 
-func (t *transaction) issueReceipt(ctx context.Context, issued *state.Receipt, ledger state.Ledger, parts []Part) (err error) {
-	if issued.Ledger, err = t.States.PutLedger(ctx, t.Day, ledger); err != nil {
+// issueReceipt takes the last receipt's ledger as old, or nil to write all of the new one.
+func (t *transaction) issueReceipt(ctx context.Context, issued *state.Receipt, old, ledger state.Ledger, parts []Part) error {
+	if !issued.Open {
+		old = nil
+	}
+	if err := t.States.ExtendLedger(ctx, t.State, old, ledger, issued); err != nil {
 		return err
 	}
 	t.State.Progress, t.State.LastSwap, t.State.Problem, t.State.HalfRows = nil, nil, nil, nil
@@ -204,6 +175,6 @@ func (t *transaction) issueReceipt(ctx context.Context, issued *state.Receipt, l
 	if err := t.SaveReceipt(ctx, issued); err != nil {
 		return err
 	}
-	t.States.Tidy(ctx, t.Day, "", spansOf(parts))
+	t.States.Tidy(ctx, t.Day, spansOf(parts))
 	return nil
 }

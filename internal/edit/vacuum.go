@@ -67,6 +67,15 @@ func (h *Handle) Vacuum(ctx context.Context, id string, age time.Duration) (v Va
 	return v, err
 }
 
+// RemoveReplaced is the part of a vacuum that frees room: it leaves the history and old object versions alone.
+func (h *Handle) RemoveReplaced(ctx context.Context, before time.Time) error {
+	target, err := h.Table(ctx)
+	if err == nil {
+		_, err = h.vacuumFiles(ctx, target, before)
+	}
+	return err
+}
+
 // vacuumFiles lists first, and then sees every write under way to its end. A listed file that the table
 // does not name after that belongs to no query, however young it is.
 func (h *Handle) vacuumFiles(ctx context.Context, target schema.Table, before time.Time) (v Vacuumed, err error) {

@@ -27,6 +27,8 @@ type Counts struct {
 	Values rowhash.Sum `json:"value_sum,omitempty"`
 	// Changing is how much less that is once a Selection's rows have gone, or its columns are NULL.
 	Changing rowhash.Sum `json:"-"`
+	// Times are counted in the table, together with Values.
+	Times Times `json:"-"`
 }
 
 // Misfits counts, by column, the values that do not fit their types.
@@ -68,7 +70,7 @@ func (t Counts) Plus(other Counts) Counts {
 	return Counts{
 		Rows: t.Rows + other.Rows, Sum: t.Sum.Plus(other.Sum), Unparsed: t.Unparsed + other.Unparsed, Skipped: t.Skipped + other.Skipped,
 		Values: t.Values + other.Values, Changing: t.Changing + other.Changing,
-		Misfits: t.Misfits.Plus(other.Misfits), Invalid: t.Invalid + other.Invalid,
+		Misfits: t.Misfits.Plus(other.Misfits), Invalid: t.Invalid + other.Invalid, Times: t.Times.Plus(other.Times),
 	}
 }
 
@@ -88,7 +90,7 @@ func (t ObjectCounts) Total() Counts {
 }
 
 // AddRow records one row of a count query: object, rows, checksum sum, unparsed rows,
-// and perhaps skipped lines, Values, Changing, the columns that misfit in all those rows, and Invalid.
+// and perhaps skipped lines, Values, Changing, the columns that misfit in all those rows, Invalid, and the two Times.
 func (t ObjectCounts) AddRow(row Row) error {
 	var counts Counts
 	var err error
@@ -123,6 +125,13 @@ func (t ObjectCounts) AddRow(row Row) error {
 		}
 		if counts.Invalid, err = strconv.ParseInt(row[8].String, 10, 64); err != nil {
 			return fmt.Errorf("reading a count of invalid records: %w", err)
+		}
+	}
+	if counts.Times.Any = len(row) > 10 && row[9].Valid; counts.Times.Any {
+		for i, into := range []*int64{&counts.Times.First, &counts.Times.Last} {
+			if *into, err = strconv.ParseInt(row[9+i].String, 10, 64); err != nil {
+				return fmt.Errorf("reading the time of an event: %w", err)
+			}
 		}
 	}
 	t[row[0].String] = t[row[0].String].Plus(counts)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/schema"
@@ -20,6 +21,9 @@ type Editor interface {
 
 	// Within returns an editor for queries that read only the scope of these tables. Their cost does not grow with the rest.
 	Within(scope schema.Scope, tables ...string) Editor
+
+	// OnDays is Within for some days of a dataset's table.
+	OnDays(table string, days []calendar.Day) Editor
 
 	// PrepareLoad returns the write of an INSERT.
 	PrepareLoad(ctx context.Context, target schema.Table, load Load) (write table.Write, release func(), err error)

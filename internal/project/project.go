@@ -85,6 +85,7 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	}
 	d := &day.Dataset{Config: settings, Source: lines, Lines: lines, Archives: archive.NewStore(root, settings.Name)}
 	d.States, d.Definition = state.NewStore(root, settings.Name), &described.Spec.Table
+	d.EventTime = settings.EventTime()
 	var own table.Dataset
 	if store.IsS3(settings.Warehouse) {
 		db := gluedb.New(session, settings.AWS.CatalogID, p.Config.Database, root)

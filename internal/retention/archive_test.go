@@ -243,8 +243,7 @@ func TestAnObjectWhoseLinesAloneAreProvenGoesOnlyIntoAnArchive(t *testing.T) {
 		entry.ForgetValues()
 		ledger[name] = entry
 	}
-	stored.Receipt.Ledger, err = b.Dataset.States.PutLedger(t.Context(), Day, ledger)
-	Must(t, err)
+	Must(t, b.Dataset.States.PutLedger(t.Context(), Day, ledger, stored.Receipt))
 	Must(t, b.Dataset.States.Save(t.Context(), stored, cost.Cost{}))
 
 	plain := archiveAndDelete

@@ -29,6 +29,8 @@ var explanations = map[day.SkipReason]string{
 	day.SkipTable:     "the table does not hold what the ledger says, which `daybook verify` shows",
 	day.SkipMisread:   "it does not read as it was loaded, which `daybook verify` shows and `daybook run --replace` mends",
 	day.SkipLinesOnly: "only the lines are proven, and not the values: add --archive to keep a copy, or --lines-only to accept that",
+	day.SkipOpen:      "the day is still open, and `daybook run` closes it",
+	day.SkipDropped:   "the day was dropped from the table, so nothing else has its rows",
 	Young:             "the day is not old enough",
 	Linked:            "a symbolic link leads there",
 	OwnTable:          "the source table's location includes them",

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/source/keys"
 )
 
 // NamesDay reports whether an object's name alone says which day it belongs to.
@@ -23,3 +24,6 @@ func (s *Source) Claims(key string) (day calendar.Day, claimed bool) {
 	day, _ = s.layout.Day(key)
 	return day, !s.filter.ignores(key)
 }
+
+// Layout returns what gives keys their days and streams.
+func (s *Source) Layout() *keys.Layout { return s.layout }

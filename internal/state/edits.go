@@ -24,17 +24,18 @@ type Edits struct {
 	Deleted    engine.Counts `json:"deleted,omitzero"` // Their total.
 	Updated    bool          `json:"updated,omitempty"`
 	Cleared    []string      `json:"cleared,omitempty"` // Columns.
+	Dropped    bool          `json:"dropped,omitempty"` // The whole day has left the table.
 	// Sequence grows with each change to these, so that the newer of two copies is known.
 	Sequence int `json:"sequence,omitempty"`
 }
 
 // Any reports whether the day's rows are no longer those that its raw objects would give.
-func (e Edits) Any() bool { return e.Tombstones != "" || e.Updated || len(e.Cleared) > 0 }
+func (e Edits) Any() bool { return e.Tombstones != "" || e.Updated || len(e.Cleared) > 0 || e.Dropped }
 
 // Includes reports whether the other edits, of the same day, have nothing that these lack.
 func (e Edits) Includes(other Edits) bool {
 	isMissing := func(column string) bool { return !slices.Contains(e.Cleared, column) }
-	return (e.Tombstones == other.Tombstones || e.Deleted.Rows > other.Deleted.Rows) &&
+	return e.Dropped || !other.Dropped && (e.Tombstones == other.Tombstones || e.Deleted.Rows > other.Deleted.Rows) &&
 		(e.Updated || !other.Updated) && !slices.ContainsFunc(other.Cleared, isMissing)
 }
 
@@ -103,7 +104,7 @@ func (s *Store) KeepEdits(ctx context.Context, state *State, before Edits) error
 		}
 	}
 	if before.Tombstones != "" && before.Tombstones != state.Edits.Tombstones {
-		s.Tidy(ctx, state.Day, before.Tombstones, nil)
+		s.Tidy(ctx, state.Day, nil, before.Tombstones)
 	}
 	return nil
 }

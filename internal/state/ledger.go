@@ -1,19 +1,13 @@
 package state
 
 import (
-	"context"
-	"crypto/rand"
-	"errors"
 	"iter"
 	"maps"
-	"slices"
 	"strings"
 
-	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/rowhash"
 	"github.com/daybook/daybook/internal/source"
-	"github.com/daybook/daybook/internal/state/versioned"
 	"github.com/daybook/daybook/internal/store"
 )
 
@@ -85,6 +79,12 @@ func (e Entry) Proven() bool { return e.Version != "" }
 // Covers reports whether the entry proves the object as it is now.
 func (e Entry) Covers(o source.Object) bool { return e.Proven() && e.Identity == Identify(o) }
 
+// equal reports whether both would be stored alike.
+func (e Entry) equal(other Entry) bool {
+	return e.Identity == other.Identity && e.MatchesValues(other.Counts) && e.Reading == other.Reading && e.Offset == other.Offset &&
+		e.Unparsed == other.Unparsed && e.Skipped == other.Skipped && e.Invalid == other.Invalid && maps.Equal(e.Misfits, other.Misfits)
+}
+
 // Ledger is keyed by source_object. It accounts for every row that the day held when its receipt was written.
 type Ledger map[string]Entry
 
@@ -110,64 +110,4 @@ func (l Ledger) Matches(held engine.ObjectCounts) bool {
 		}
 	}
 	return true
-}
-
-// Ledger returns the ledger that the state's receipt points to, or nil if there is no receipt.
-func (s *Store) Ledger(ctx context.Context, state *State) (Ledger, error) {
-	if state.Receipt == nil {
-		return nil, nil
-	}
-	if err := source.Admit(ctx, state.Receipt.Objects); err != nil {
-		return nil, err
-	}
-	ledger := make(Ledger, state.Receipt.Objects)
-	if state.Receipt.Ledger == "" {
-		return ledger, nil
-	}
-	err := getRecords(ctx, s, state.Day, state.Receipt.Ledger, func(e Entry) { ledger[e.Name] = e })
-	if errors.Is(err, store.ErrNotFound) {
-		// A newer receipt removes the older ledger.
-		if err := s.Confirm(ctx, state); err != nil {
-			return nil, err
-		}
-		return nil, s.withFix(state.Day, versioned.Damaged(s.store.URL(s.key(state.Day, state.Receipt.Ledger)), err))
-	}
-	return ledger, err
-}
-
-// PutLedger stores a ledger under a new name, which it returns.
-func (s *Store) PutLedger(ctx context.Context, day calendar.Day, ledger Ledger) (string, error) {
-	if len(ledger) == 0 {
-		return "", nil
-	}
-	for _, entry := range ledger {
-		if entry.Undated {
-			if err := s.markUndated(ctx); err != nil {
-				return "", err
-			}
-			break
-		}
-	}
-	name := "ledger-" + strings.ToLower(rand.Text()) + ".jsonl.gz"
-	return name, putRecords(ctx, s, day, name, func(yield func(Entry) bool) {
-		for _, object := range slices.Sorted(maps.Keys(ledger)) {
-			if !yield(ledger[object]) {
-				return
-			}
-		}
-	})
-}
-
-// Tidy removes a ledger that no receipt points to, and batches that have served.
-// What it fails to remove only takes up room, so it reports nothing.
-func (s *Store) Tidy(ctx context.Context, day calendar.Day, ledger string, spans []Span) {
-	var keys []string
-	if ledger != "" {
-		keys = append(keys, s.key(day, ledger))
-	}
-	for _, span := range spans {
-		keys = append(keys, s.key(day, batchFile(span.Batch)), s.key(day, countedFile(span.Batch)))
-	}
-	slices.Sort(keys)
-	_ = s.store.Delete(ctx, slices.Compact(keys)...)
 }

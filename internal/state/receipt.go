@@ -9,6 +9,10 @@ import (
 // Receipt is the proof of a day as it was last verified.
 type Receipt struct {
 	VerifiedAt time.Time `json:"verified_at"`
+	// Open means that the day had not ended when it was listed, or that only ticks have listed it since.
+	Open bool `json:"open,omitempty"`
+	// SmallFiles means that ticks have added files that are still to be merged.
+	SmallFiles bool `json:"small_files,omitempty"`
 	// ByCounts marks a receipt that the first release gave under verify: counts, without reading the table.
 	// It proves nothing of the table, so the next run replaces it.
 	ByCounts bool `json:"by_counts,omitempty"`
@@ -31,6 +35,32 @@ type Receipt struct {
 	SourceListing string `json:"source_listing"`   // A digest of the day's objects.
 	TableFiles    string `json:"table_files"`      // A digest of the day's table files.
 	Ledger        string `json:"ledger,omitempty"` // A file beside the state file; none for a day with no objects.
+	// Additions are further files of the ledger, oldest first. Their entries replace those before them.
+	Additions []Addition `json:"ledger_additions,omitempty"`
+	Streams   Streams    `json:"streams,omitzero"`
+	Events    Events     `json:"events,omitzero"`
+}
+
+// Streams count the source's rows by what delivered them. They are blank if the dataset is one stream.
+type Streams struct {
+	Names []string `json:"names"` // The layout's.
+	// Rows are keyed by the names' values, joined by slashes. They are nil if the day has too many streams to count.
+	Rows map[string]int64 `json:"rows"`
+}
+
+// Events bound the times in the table's rows. They are blank if those are not known.
+type Events struct {
+	Column string `json:"column"`
+	// First and Last are zero if no row has a time.
+	First time.Time `json:"first,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
+}
+
+// Dropped is what stays of a day that has left the table.
+type Dropped struct {
+	At       time.Time `json:"at"`
+	Finished time.Time `json:"finished,omitzero"` // When its files were seen to be gone.
+	Receipt  *Receipt  `json:"receipt,omitempty"` // Its last, without the ledger.
 }
 
 // SumValues sets what the receipt says of values, from its ledger and the readings that the ledger may name.

@@ -34,6 +34,7 @@ type State struct {
 	Halt     *Halt     `json:"halt,omitempty"`
 	Expiries []Expiry  `json:"expiries,omitempty"`
 	Edits    Edits     `json:"edits,omitzero"`
+	Dropped  *Dropped  `json:"dropped,omitempty"`
 	// HalfRows are rows that were read from an unfinished line and are to be removed: a checksum for each object.
 	HalfRows map[string]int64 `json:"half_rows,omitempty"`
 	// Applied are the recent statements that have taken effect, by id, so that a retry does not apply one again.

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"path"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/fault"
@@ -21,11 +23,14 @@ const stateFile = "state.json"
 type Store struct {
 	store   store.Store
 	dataset string
+	// recent has ledger files of open days, which each tick would otherwise read again. A file never changes.
+	recent *lru.Cache[string, []Entry]
 }
 
 // NewStore returns the dataset's records in a warehouse.
 func NewStore(warehouse store.Store, dataset string) *Store {
-	return &Store{store: warehouse, dataset: dataset}
+	recent, _ := lru.New[string, []Entry](recentFiles) // It fails only for a size below 1.
+	return &Store{store: warehouse, dataset: dataset, recent: recent}
 }
 
 func (s *Store) folder() string { return "_daybook/receipts/" + s.dataset + "/" }
@@ -64,6 +69,9 @@ func (s *Store) Load(ctx context.Context, day calendar.Day) (*State, error) {
 		return &State{Dataset: s.dataset, Day: day, Edits: edits}, err
 	case state.Day != day:
 		return nil, s.withFix(day, versioned.Damaged(s.StateURL(day), fmt.Errorf("it is the state of %q", state.Day)))
+	}
+	if r := state.Receipt; state.Version == 1 && r != nil && !r.VerifiedAt.IsZero() { // That version had no mark for it.
+		r.Open = calendar.Of(r.VerifiedAt) <= day
 	}
 	return state, nil
 }

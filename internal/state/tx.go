@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/daybook/daybook/internal/calendar"
@@ -123,9 +124,9 @@ func (tx *Tx) SaveReceipt(ctx context.Context, receipt *Receipt) error {
 }
 
 func (tx *Tx) tidyLedger(ctx context.Context, unused *Receipt) {
-	if unused != nil && unused.Ledger != "" {
-		tx.lock.States.Tidy(ctx, tx.Day, unused.Ledger, nil)
-	}
+	used := tx.State.Receipt.ledgerFiles()
+	files := slices.DeleteFunc(unused.ledgerFiles(), func(name string) bool { return slices.Contains(used, name) })
+	tx.lock.States.Tidy(ctx, tx.Day, nil, files...)
 }
 
 func (tx *Tx) unbooked() cost.Cost { return tx.meter.Read().Minus(tx.booked) }

@@ -3,6 +3,9 @@ package store
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/daybook/daybook/internal/fault"
 )
@@ -35,4 +38,15 @@ func RemoveAll(ctx context.Context, from Store, prefix string) error {
 		keys = append(keys, object.Key)
 	}
 	return from.Delete(ctx, keys...)
+}
+
+// RemoveFolder is RemoveAll for a key that ends in a slash. On disk the folder itself goes too, and no link in it is followed.
+func RemoveFolder(ctx context.Context, from Store, folder string) error {
+	if !filepath.IsLocal(folder) || !strings.HasSuffix(folder, "/") {
+		return fault.New(fault.Failed, "%q is no folder of %s", folder, from.URL(""))
+	}
+	if IsS3(from.URL("")) {
+		return RemoveAll(ctx, from, folder)
+	}
+	return os.RemoveAll(from.URL(folder))
 }

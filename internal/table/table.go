@@ -93,6 +93,13 @@ type Dataset interface {
 	// CheckVisible is a Mismatch if queries do not see all of the day's files. It changes nothing.
 	CheckVisible(ctx context.Context, day calendar.Day) error
 
+	// DropDay removes the day with its partitions, and its files, staged and replaced ones too. It is idempotent.
+	// The caller has barred every write to the day.
+	DropDay(ctx context.Context, day calendar.Day) error
+
+	// Trim drops old snapshots and metadata, if there are many. It removes no data file.
+	Trim(ctx context.Context) error
+
 	// Inspect compares the table with the config as Ensure would, and changes nothing.
 	Inspect(ctx context.Context) (Inspection, error)
 }

@@ -15,9 +15,14 @@ import (
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/temporal/embedded"
+	"github.com/daybook/daybook/workflows"
 )
 
-const schedulePrefix = "daybook/"
+// A dataset has a schedule for its daily run, and perhaps one for its ticks.
+const (
+	schedulePrefix = "daybook/"
+	ticksSuffix    = "/ticks"
+)
 
 // ErrNotServing is JoinServe's error when no `daybook serve` is up.
 var ErrNotServing = errors.New("no daybook serve is running")
@@ -55,10 +60,22 @@ type Schedule struct {
 	// LastWorkflowID and LastStatus are that run's. The status is empty once the server has dropped its history.
 	LastWorkflowID string `json:"last_workflow_id,omitempty"`
 	LastStatus     string `json:"last_status,omitempty"`
+	// EverySeconds is the time between two ticks, or 0. LastTickStatus is how the last one that has ended did.
+	EverySeconds   int64  `json:"every_seconds,omitempty"`
+	LastTickStatus string `json:"last_tick_status,omitempty"`
 }
 
 func (s *Session) schedule(ctx context.Context, dataset string) client.ScheduleHandle {
 	return s.client.ScheduleClient().GetHandle(ctx, schedulePrefix+dataset)
+}
+
+// onBoth calls do for the dataset's ticks, if it has any, and for its daily run.
+func (s *Session) onBoth(ctx context.Context, doing, dataset string, do func(client.ScheduleHandle) error) error {
+	err := do(s.schedule(ctx, dataset+ticksSuffix))
+	if err == nil || isNotFound(err) {
+		err = do(s.schedule(ctx, dataset))
+	}
+	return s.scheduleError(doing, dataset, err)
 }
 
 // Schedules returns this task queue's schedules, by dataset. The server's list lags, so those of known are asked for by id.
@@ -71,7 +88,7 @@ func (s *Session) Schedules(ctx context.Context, known []string) ([]Schedule, er
 			break
 		}
 		if name, ours := strings.CutPrefix(entry.ID, schedulePrefix); ours {
-			names = append(names, name)
+			names = append(names, strings.TrimSuffix(name, ticksSuffix))
 		}
 	}
 	if err != nil {
@@ -100,7 +117,7 @@ func (s *Session) Schedule(ctx context.Context, dataset string) (*Schedule, erro
 	if err != nil {
 		return nil, s.scheduleError("reading", dataset, err)
 	}
-	action, input := actionOf(described.Schedule)
+	action, input := actionOf[workflows.ScheduledInput](described.Schedule)
 	found := &Schedule{
 		Dataset: dataset, ID: schedulePrefix + dataset, TaskQueue: action.TaskQueue, When: "set outside daybook",
 		LookBack: config.DefaultLookBack, Paused: described.Schedule.State.Paused,
@@ -119,48 +136,73 @@ func (s *Session) Schedule(ctx context.Context, dataset string) (*Schedule, erro
 		found.NextRun = next[0]
 	}
 	if recent := described.Info.RecentActions; len(recent) > 0 {
-		return found, s.addLastRun(ctx, found, recent[len(recent)-1])
+		last := recent[len(recent)-1]
+		if found.LastRun = last.ScheduleTime; last.StartWorkflowResult != nil {
+			found.LastWorkflowID = last.StartWorkflowResult.WorkflowID
+		}
+		if found.LastStatus, err = s.statusOf(ctx, last); err != nil {
+			return nil, s.scheduleError("reading the last run of", dataset, err)
+		}
 	}
-	return found, nil
+	return found, s.scheduleError("reading", dataset+ticksSuffix, s.addTicks(ctx, found))
 }
 
-func (s *Session) addLastRun(ctx context.Context, schedule *Schedule, last client.ScheduleActionResult) error {
-	schedule.LastRun = last.ScheduleTime
-	started := last.StartWorkflowResult
-	if started == nil {
-		return nil
-	}
-	schedule.LastWorkflowID = started.WorkflowID
-	run, err := s.client.DescribeWorkflowExecution(ctx, started.WorkflowID, started.FirstExecutionRunID)
+func (s *Session) addTicks(ctx context.Context, schedule *Schedule) error {
+	described, err := s.schedule(ctx, schedule.Dataset+ticksSuffix).Describe(ctx)
 	if isNotFound(err) {
 		return nil
 	}
-	if status := run.GetWorkflowExecutionInfo().GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_UNSPECIFIED {
-		schedule.LastStatus = strings.ToLower(status.String())
+	if err != nil {
+		return err
 	}
-	return s.scheduleError("reading the last run of", schedule.Dataset, err)
+	if spec := described.Schedule.Spec; spec != nil && len(spec.Intervals) > 0 {
+		schedule.EverySeconds = int64(spec.Intervals[0].Every.Seconds())
+	}
+	for _, tick := range slices.Backward(described.Info.RecentActions) {
+		if schedule.LastTickStatus, err = s.statusOf(ctx, tick); err != nil || schedule.LastTickStatus != "running" {
+			break
+		}
+	}
+	return err
+}
+
+func (s *Session) statusOf(ctx context.Context, action client.ScheduleActionResult) (string, error) {
+	started := action.StartWorkflowResult
+	if started == nil {
+		return "", nil
+	}
+	run, err := s.client.DescribeWorkflowExecution(ctx, started.WorkflowID, started.FirstExecutionRunID)
+	if isNotFound(err) {
+		return "", nil
+	}
+	if status := run.GetWorkflowExecutionInfo().GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_UNSPECIFIED {
+		return strings.ToLower(status.String()), err
+	}
+	return "", err
 }
 
 // PauseSchedule keeps a schedule from starting runs. One that has started goes on.
 func (s *Session) PauseSchedule(ctx context.Context, dataset string) error {
-	err := s.schedule(ctx, dataset).Pause(ctx, client.SchedulePauseOptions{Note: "Paused by daybook schedule pause"})
-	return s.scheduleError("pausing", dataset, err)
+	return s.onBoth(ctx, "pausing", dataset, func(schedule client.ScheduleHandle) error {
+		return schedule.Pause(ctx, client.SchedulePauseOptions{Note: "Paused by daybook schedule pause"})
+	})
 }
 
 // ResumeSchedule undoes PauseSchedule.
 func (s *Session) ResumeSchedule(ctx context.Context, dataset string) error {
-	err := s.schedule(ctx, dataset).Unpause(ctx, client.ScheduleUnpauseOptions{Note: "Resumed by daybook schedule resume"})
-	return s.scheduleError("resuming", dataset, err)
+	return s.onBoth(ctx, "resuming", dataset, func(schedule client.ScheduleHandle) error {
+		return schedule.Unpause(ctx, client.ScheduleUnpauseOptions{Note: "Resumed by daybook schedule resume"})
+	})
 }
 
-// TriggerSchedule asks for a run now, even of a paused schedule, and does not wait for it.
+// TriggerSchedule asks for a daily run now, even of a paused schedule, and does not wait for it.
 func (s *Session) TriggerSchedule(ctx context.Context, dataset string) error {
 	return s.scheduleError("triggering", dataset, s.schedule(ctx, dataset).Trigger(ctx, client.ScheduleTriggerOptions{Overlap: overlap}))
 }
 
 // DeleteSchedule removes a schedule. A run that has started goes on.
 func (s *Session) DeleteSchedule(ctx context.Context, dataset string) error {
-	return s.scheduleError("deleting", dataset, s.schedule(ctx, dataset).Delete(ctx))
+	return s.onBoth(ctx, "deleting", dataset, func(schedule client.ScheduleHandle) error { return schedule.Delete(ctx) })
 }
 
 // HasWorker reports whether a worker has polled the task queue in the last few minutes.

@@ -63,6 +63,7 @@ func RegisterWorkflows(registry interface{ RegisterWorkflow(any) }) {
 	registry.RegisterWorkflow(workflows.CompactDay)
 	registry.RegisterWorkflow(workflows.CompactDays)
 	registry.RegisterWorkflow(workflows.CompactScheduled)
+	registry.RegisterWorkflow(workflows.CompactTick)
 	registry.RegisterWorkflow(workflows.ExpireRaw)
 	registry.RegisterWorkflow(workflows.EditTable)
 	registry.RegisterWorkflow(workflows.ConvertDataset)
@@ -200,6 +201,17 @@ func (s *Script) ExpireDay(_ context.Context, in retention.Request) (retention.R
 		return retention.Result{}, fail(fault.Failed)
 	}
 	return retention.Result{Dataset: in.Dataset, Day: in.Day}, nil
+}
+
+// FindOlderDays gives the day before the look-back.
+func (s *Script) FindOlderDays(_ context.Context, in activities.RotationInput) ([]calendar.Day, error) {
+	return []calendar.Day{in.First.Add(-1)}, nil
+}
+
+// Upkeep only counts.
+func (s *Script) Upkeep(_ context.Context, in activities.UpkeepInput) ([]calendar.Day, error) {
+	s.count("Upkeep", in.Dataset)
+	return nil, nil
 }
 
 // GiveUp only counts.

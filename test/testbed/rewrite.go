@@ -115,7 +115,7 @@ func (b *Bed) AsVersion1() {
 	receipt := *tx.State.Receipt
 	receipt.SumValues(ledger, state.Readings{})
 	receipt.ByValues, receipt.LinesOnly, tx.State.NoVersion1Rows = false, 0, false
-	receipt.Ledger, err = b.Dataset.States.PutLedger(ctx, Day, ledger)
+	err = b.Dataset.States.PutLedger(ctx, Day, ledger, &receipt)
 	Must(b.T, err)
 	Must(b.T, tx.SaveReceipt(ctx, &receipt))
 }

@@ -19,7 +19,7 @@ import (
 var pageFiles embed.FS
 
 // signs tell the states apart where colour does not.
-var signs = map[day.State]string{day.Empty: "–", day.Pending: "…", day.Failed: "✕", day.Mismatch: "≠"}
+var signs = map[day.State]string{day.Empty: "–", day.Open: "○", day.Dropped: "∅", day.Pending: "…", day.Failed: "✕", day.Mismatch: "≠"}
 
 // WriteHTML writes the datasets as one page that needs no script and no other file.
 func WriteHTML(w io.Writer, datasets []*Dataset, now time.Time) error {
@@ -36,6 +36,7 @@ func WriteHTML(w io.Writer, datasets []*Dataset, now time.Time) error {
 		"troubled": func(s day.State) bool { return s == day.Failed || s == day.Mismatch },
 		"column":   func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }, // Monday is first.
 		"plots":    plots,
+		"strips":   stripsOf,
 	}).ParseFS(pageFiles, "page.html", "page.css")
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ const inspector = `<!doctype html><link rel="icon" href="data:,">
 <iframe src="/plain" width="1200"></iframe><iframe src="/marked-up" width="1200"></iframe><output></output>
 <script>onload = () => document.querySelector("output").textContent = encodeURIComponent(JSON.stringify(
   Array.from(document.querySelectorAll("iframe"), ({contentDocument: d}) => ({
-    title: d.title, text: d.body.innerText, barHeight: d.querySelector("rect").getBoundingClientRect().height,
+    title: d.title, text: d.body.innerText, barHeight: d.querySelector(".bars rect").getBoundingClientRect().height,
     elements: Array.from(d.querySelectorAll("*"), e => [e.localName, ...e.getAttributeNames()].join(" ")),
   }))))</script>`
 

@@ -21,7 +21,7 @@ import (
 const NoReceipt day.State = "no receipt"
 
 // States are all the states of a day, in the order that they are shown.
-var States = []day.State{day.Complete, day.Empty, day.Pending, day.Failed, day.Mismatch, NoReceipt}
+var States = []day.State{day.Complete, day.Empty, day.Open, day.Dropped, day.Pending, day.Failed, day.Mismatch, NoReceipt}
 
 // Window limits the days. Either end may be blank.
 type Window struct{ From, To calendar.Day }
@@ -48,6 +48,10 @@ type Dataset struct {
 	Totals       Totals
 	Problems     []Problem        // In order.
 	Unmatched    source.Unmatched // They belong to no day, so every window has them.
+	Streams      []day.Stream     // By name.
+	// Newest is the time of the newest event in the table, or zero. Lag is how long ago that was.
+	Newest time.Time
+	Lag    time.Duration
 	// PriceOnAthena prices a day's raw bytes, for comparison. It is nil if Athena is the engine.
 	PriceOnAthena func(rawBytes int64) cost.Cost
 }
@@ -68,15 +72,6 @@ func (p Problem) When() string {
 		return string(p.From)
 	}
 	return string(p.From + " to " + p.To)
-}
-
-// LastDue returns the last day whose run should have started by now.
-func LastDue(dueAt func(calendar.Day) time.Time, now time.Time) calendar.Day {
-	day := calendar.Of(now).Add(-1)
-	for dueAt(day).After(now) {
-		day = day.Add(-1)
-	}
-	return day
 }
 
 // New lays out the recorded days, which are in order, from the dataset's first day to the last due day.
@@ -135,7 +130,9 @@ func (d *Dataset) add(result day.Result) {
 	t := &d.Totals
 	t.Rows += result.TargetRows
 	t.Unparsed += result.UnparsedRows
-	t.RawBytes += result.RawBytes
+	if result.State != day.Dropped {
+		t.RawBytes += result.RawBytes
+	}
 	t.TableBytes += result.TableBytes
 	t.Unproven += result.UnprovenObjects
 	t.LinesOnly += result.LinesOnlyObjects
@@ -143,10 +140,12 @@ func (d *Dataset) add(result day.Result) {
 
 	cause := result.Error
 	switch {
-	case result.State == day.Complete || result.State == day.Empty:
+	case result.State == day.Complete || result.State == day.Empty || result.State == day.Dropped:
 		return
-	case result.State == day.Pending && result.Day > d.LastDue:
+	case (result.State == day.Pending || result.State == day.Open) && result.Day > d.LastDue:
 		return
+	case result.State == day.Open:
+		cause = "No run has closed it since it ended."
 	case result.State == day.Pending && result.PendingObjects > 0:
 		cause = "The next run has " + english.Plural(result.PendingObjects, "object", "") + " to add."
 	case result.State == day.Pending:
@@ -181,25 +180,28 @@ func (d *Dataset) Owed() (days, mismatches int) {
 	return days, mismatches
 }
 
-// UpToDate reports whether the dataset has been run, owes no day and has no unmatched file.
+// UpToDate reports whether the dataset has been run, owes no day, and has no unmatched file and no silent stream.
 func (d *Dataset) UpToDate() bool {
 	owed, _ := d.Owed()
-	return owed == 0 && !d.NeverRun && d.Unmatched.Count == 0
+	return owed == 0 && !d.NeverRun && d.Unmatched.Count == 0 && len(d.Silent()) == 0
 }
 
 // Verdict answers in one phrase whether all that is due is in the table.
 func (d *Dataset) Verdict() string {
-	if d.Unmatched.Count == 0 {
-		return d.verdictOnDays()
+	var faults []string
+	if owed, _ := d.Owed(); owed > 0 || d.NeverRun {
+		faults = append(faults, d.verdictOnDays())
 	}
-	unmatched := english.Plural(d.Unmatched.Count, "unmatched file", "")
-	if d.Unmatched.Unnamed() > 0 {
-		unmatched = "at least " + unmatched
+	if n := len(d.Silent()); n > 0 {
+		faults = append(faults, english.Plural(n, "silent stream", ""))
 	}
-	if owed, _ := d.Owed(); owed == 0 && !d.NeverRun {
-		return unmatched
+	switch unmatched := english.Plural(d.Unmatched.Count, "unmatched file", ""); {
+	case d.Unmatched.Unnamed() > 0:
+		faults = append(faults, "at least "+unmatched)
+	case d.Unmatched.Count > 0:
+		faults = append(faults, unmatched)
 	}
-	return d.verdictOnDays() + ", and " + unmatched
+	return cmp.Or(strings.Join(faults, ", and "), d.verdictOnDays())
 }
 
 func (d *Dataset) verdictOnDays() string {
@@ -219,7 +221,7 @@ func (d *Dataset) verdictOnDays() string {
 
 // WorstFirst returns the problems by state, and the latest first within one.
 func (d *Dataset) WorstFirst() []Problem {
-	order := []day.State{day.Mismatch, day.Failed, day.Pending, NoReceipt}
+	order := []day.State{day.Mismatch, day.Failed, day.Pending, day.Open, NoReceipt}
 	return slices.SortedFunc(slices.Values(d.Problems), func(a, b Problem) int {
 		return cmp.Or(slices.Index(order, a.State)-slices.Index(order, b.State), strings.Compare(string(b.From), string(a.From)))
 	})

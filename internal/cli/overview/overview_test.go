@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 )
@@ -73,10 +74,10 @@ func TestTotalsAddLifetimeCostsInTheWindow(t *testing.T) {
 }
 
 func TestADayIsDueOnceItsRunShouldHaveStarted(t *testing.T) {
-	atThree := func(d calendar.Day) time.Time { return d.Add(1).Start().Add(3 * time.Hour) }
-	three := atThree("2024-02-29")
-	equal(t, "at three", LastDue(atThree, three), "2024-02-29")
-	equal(t, "just before", LastDue(atThree, three.Add(-time.Second)), "2024-02-28")
+	atThree := &config.Schedule{At: "03:00"}
+	three := atThree.DueAt("2024-02-29")
+	equal(t, "at three", atThree.LastDue(three), "2024-02-29")
+	equal(t, "just before", atThree.LastDue(three.Add(-time.Second)), "2024-02-28")
 }
 
 func TestMonthsWithNoReceiptAreCountedNotListed(t *testing.T) {

@@ -4,14 +4,7 @@ package sqltext
 // Otherwise its error points at the word that is not allowed.
 func (s Statement) CheckReadOnly() error {
 	c := &cursor{tokens: s.tokens, last: s.At}
-	if c.take("EXPLAIN") {
-		// A parenthesis opens either options or the query itself.
-		if c.peek(0).is("(") && c.peek(1).is("ANALYZE", "FORMAT", "TYPE", "VERBOSE") {
-			c.group()
-		}
-		c.take("ANALYZE")
-		c.take("VERBOSE")
-	}
+	c.explain()
 	if c.take("SHOW", "DESCRIBE", "DESC") {
 		return nil
 	}
@@ -25,6 +18,19 @@ func (s Statement) CheckReadOnly() error {
 		}
 	}
 	return nil
+}
+
+// explain passes over EXPLAIN and its options.
+func (c *cursor) explain() {
+	if !c.take("EXPLAIN") {
+		return
+	}
+	// A parenthesis opens either options or the query itself.
+	if c.peek(0).is("(") && c.peek(1).is("ANALYZE", "FORMAT", "TYPE", "VERBOSE") {
+		c.group()
+	}
+	c.take("ANALYZE")
+	c.take("VERBOSE")
 }
 
 func notReadOnly(t token) error {

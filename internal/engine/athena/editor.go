@@ -37,6 +37,9 @@ func (*Editor) Dialect() sqlgen.Dialect { return sqlgen.OnAthena }
 // Within changes nothing: Athena finds the partitions from a query's condition.
 func (e *Editor) Within(schema.Scope, ...string) engine.Editor { return e }
 
+// OnDays changes nothing either.
+func (e *Editor) OnDays(string, []calendar.Day) engine.Editor { return e }
+
 // PrepareLoad returns one statement for an Iceberg table. A plain table's rows are staged first,
 // because a query that dies leaves some of its files behind.
 func (e *Editor) PrepareLoad(ctx context.Context, target schema.Table, load engine.Load) (table.Write, func(), error) {

@@ -100,7 +100,8 @@ func (e *Engine) CountTable(ctx context.Context, day calendar.Day, selection eng
 		return nil, err
 	}
 	return e.Counts(ctx, e.sql.CountTable(day, sqlgen.TableCount{
-		Lacks: schema.NamesOf(lacks), LinesOnly: selection.LinesOnly, Changing: selection.Changing, Deleting: selection.DeletingLines,
+		Lacks: schema.NamesOf(lacks), LinesOnly: selection.LinesOnly, Time: e.dataset.EventTime(),
+		Changing: selection.Changing, Deleting: selection.DeletingLines,
 	}))
 }
 
@@ -166,6 +167,6 @@ func (e *Engine) Explain(ctx context.Context, insert engine.Insert) ([]string, e
 	return []string{
 		e.insertSQL(insert, raw.RawBatch),
 		e.sql.CountSource(raw.RawBatch),
-		e.sql.CountTable(insert.Day, sqlgen.TableCount{}),
+		e.sql.CountTable(insert.Day, sqlgen.TableCount{Time: e.dataset.EventTime()}),
 	}, nil
 }

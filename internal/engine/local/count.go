@@ -42,6 +42,7 @@ func (e *Engine) countFiles(
 	ctx context.Context, day calendar.Day, files []table.File, lost []string, selection engine.Selection,
 ) (_ engine.ObjectCounts, err error) {
 	c := &tableCount{Engine: e, Selection: selection, reader: e.newTableReader(), day: day, byObject: engine.ObjectCounts{}}
+	c.clock = newEventClock(e.dataset.EventTime(), e.spec.Columns)
 	c.deleting = make(map[string][]int64, len(selection.Deleting))
 	for object, rows := range selection.Deleting {
 		c.deleting[object] = slices.Sorted(slices.Values(rows.Checksums))
@@ -76,6 +77,7 @@ type tableCount struct {
 	engine.Selection
 	reader   *tableReader
 	day      calendar.Day
+	clock    eventClock
 	deleting map[string][]int64 // Sorted checksums.
 
 	mu       sync.Mutex
@@ -169,7 +171,7 @@ func (s *valueSums) begin(object string) {
 
 func (s *valueSums) add(row []format.Value, checksum int64, counts *engine.Counts) {
 	hash := s.whole.Of(row)
-	counts.Values += hash
+	counts.Values, counts.Times = counts.Values+hash, counts.Times.Plus(s.clock.of(row))
 	placed := s.placed
 	for i, key := range row[len(s.spec.Columns):] {
 		placed = placed && string(key.Text) == s.partition[i]

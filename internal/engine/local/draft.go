@@ -8,7 +8,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
@@ -148,4 +150,7 @@ func (e *Engine) commitOf(ctx context.Context, j job, d draft) (table.Commit, er
 	return commit, e.target.AddPartitions(ctx, slices.CompactFunc(partitions, slices.Equal))
 }
 
-func newID() string { return strings.ToLower(rand.Text()) }
+// newID starts with the time, so that a day's files are listed, and merged, in the order in which they came.
+func newID() string {
+	return strconv.FormatInt(time.Now().UnixMicro(), 36) + strings.ToLower(rand.Text()[:16])
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/schema"
@@ -24,6 +25,7 @@ type Editor struct {
 
 	// The views of the narrowed tables have only the files of the scope.
 	narrowed []string
+	days     map[string][]calendar.Day // By table, where not all are needed.
 	scope    schema.Scope
 }
 

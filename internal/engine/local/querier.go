@@ -3,11 +3,13 @@ package local
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/fault"
@@ -35,6 +37,15 @@ func (e *Editor) Within(scope schema.Scope, tables ...string) engine.Editor {
 	return &narrow
 }
 
+// OnDays implements engine.Editor.
+func (e *Editor) OnDays(table string, days []calendar.Day) engine.Editor {
+	narrow := *e
+	narrow.days = map[string][]calendar.Day{}
+	maps.Copy(narrow.days, e.days)
+	narrow.days[table] = days
+	return &narrow
+}
+
 // withViews opens DuckDB with a view of each table that the statement may use.
 func (e *Editor) withViews(ctx context.Context, work workload, spillDir, statement string, use func(*duckDB) error) error {
 	tables, err := e.tablesOf(ctx, statement)
@@ -53,6 +64,9 @@ func (e *Editor) withViews(ctx context.Context, work workload, spillDir, stateme
 			parts, err := e.tables.Open(definition).Partitions(ctx, scope)
 			if err != nil {
 				return err
+			}
+			if days, some := e.days[definition.Name]; some {
+				parts = slices.DeleteFunc(parts, func(p table.Partition) bool { return !slices.Contains(days, calendar.Day(p.Values[0])) })
 			}
 			// A lost file is among them, so that it fails the query and does not shorten its result.
 			if _, err := db.exec(ctx, sqlgen.DuckDBEdit{Table: definition}.View(readable(table.FilesOf(parts)))); err != nil {

@@ -34,6 +34,7 @@ GROUP BY 1, "daybook_misfits"`, wideSum(`"line_checksum"`), wideSum(hash), subqu
 type TableCount struct {
 	Lacks     []string // The columns that the config has, and the table does not have yet.
 	LinesOnly bool
+	Time      schema.EventTime
 	Changing  []string
 	Deleting  string // The lines of some rows' tombstones, or "".
 }
@@ -47,7 +48,10 @@ func (a Athena) CountTable(day calendar.Day, count TableCount) string {
 		return fmt.Sprintf("SELECT %s\nFROM %s\nWHERE %s\nGROUP BY 1", countedLines, Ident(a.Database, a.target()), condition)
 	}
 	columns := a.Format.TableColumns()
-	hashes := hashOfRow(columns, count.Lacks) + ` AS "daybook_hash"`
+	if slices.Contains(count.Lacks, count.Time.Column) {
+		count.Time = schema.EventTime{}
+	}
+	hashes := eventTime(count.Time) + ` AS "daybook_time", ` + hashOfRow(columns, count.Lacks) + ` AS "daybook_hash"`
 	wide := fmt.Sprintf(`CAST("daybook_hash" AS %s)`, athenaWide)
 	changing := "CAST(NULL AS varchar)"
 	switch {
@@ -60,8 +64,9 @@ func (a Athena) CountTable(day calendar.Day, count TableCount) string {
 	}
 	rows := fmt.Sprintf("SELECT %s, \"unparsed_line\", %s AS \"daybook_misplaced\",\n  %s\nFROM %s\nWHERE %s",
 		identityColumns, a.misplaced(), hashes, Ident(a.Database, a.target()), condition)
-	return fmt.Sprintf("SELECT %s,\n  %s, %s\nFROM %s\nGROUP BY 1",
-		countedLines, wideSum(wide+` + "daybook_misplaced"`), changing, subquery(rows, "rows"))
+	const bound = `date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', %s("daybook_time"))`
+	return fmt.Sprintf("SELECT %s,\n  %s, %s, '', 0,\n  "+bound+", "+bound+"\nFROM %s\nGROUP BY 1",
+		countedLines, wideSum(wide+` + "daybook_misplaced"`), changing, "min", "max", subquery(rows, "rows"))
 }
 
 // misplaced is 1 for a row that is in another partition than its object's name gives, and otherwise 0.

@@ -39,7 +39,7 @@ func TestStatementsAreAsReviewed(t *testing.T) {
 		"athena_carry":         staging.PlainInsert(carried),
 		"athena_replace_day":   athena.ReplaceDay(batch.Day, "a1", 20),
 		"athena_count_source":  athena.CountSource(batch),
-		"athena_count_table":   athena.CountTable(batch.Day, TableCount{}),
+		"athena_count_table":   athena.CountTable(batch.Day, TableCount{Time: schema.EventTime{Column: "requestdatetime"}}),
 		"athena_count_orphans": athena.CountOrphans(batch),
 		"athena_update_from":   AthenaEdit{stock}.Change(change),
 		"athena_overwrite":     AthenaEdit{stock}.Overwrite("SELECT * FROM loaded", []schema.Scope{change.Scope}),

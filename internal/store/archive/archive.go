@@ -39,6 +39,11 @@ func NewStore(warehouse store.Store, dataset string) *Store {
 	return &Store{store: warehouse, folder: "_daybook/archives/" + dataset + "/"}
 }
 
+// Remove deletes a day's archive.
+func (s *Store) Remove(ctx context.Context, day calendar.Day) error {
+	return store.RemoveFolder(ctx, s.store, s.folder+string(day)+"/")
+}
+
 // Member is an object in a file: a line of the index.
 type Member struct {
 	Key      string    `json:"key"`

@@ -65,6 +65,15 @@ func (d Database) Require(ctx context.Context, name string) (*types.Table, error
 	return entry, err
 }
 
+// CheckOwn fails unless the table lies in that folder of the warehouse. Any other is not daybook's to remove.
+func (d Database) CheckOwn(entry *types.Table, folder string) error {
+	found, root := glue.Location(entry.StorageDescriptor), d.Warehouse.URL(folder)
+	if _, inside := store.Within(root, found); !inside {
+		return Elsewhere(entry, found, root)
+	}
+	return nil
+}
+
 // IsIceberg reports whether the entry is of an Iceberg table.
 func IsIceberg(entry *types.Table) bool { return entry.Parameters[MetadataParameter] != "" }
 

@@ -106,7 +106,11 @@ func (t *Table) addSnapshot(ctx context.Context, next *revision, change table.Co
 	if len(change.Remove) > 0 {
 		next.remove(change.Remove)
 	}
-	expired, unused := t.expire(ctx, next.base)
+	var expired []int64
+	var unused []string
+	if t.onDisk() { // In S3, Trim does it.
+		expired, unused = t.expire(ctx, next.base)
+	}
 	updates, err := next.write(ctx)
 	if err != nil {
 		return err

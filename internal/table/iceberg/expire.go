@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
+
+	"github.com/daybook/daybook/internal/table"
 )
 
 const keptSnapshots = 50
@@ -17,9 +19,6 @@ const keptSnapshots = 50
 //
 // iceberg-go's ExpireSnapshots would read the manifests of every kept snapshot, and delete data files that readers may be using.
 func (l layout) expire(ctx context.Context, base *Snapshot) (expired []int64, garbage []string) {
-	if !l.onDisk() { // In S3 that is left to a vacuum, as after Athena's commits: a role that loads may delete nothing of the table.
-		return nil, nil
-	}
 	snapshots := slices.SortedFunc(slices.Values(base.metadata.Snapshots()), func(a, b icetable.Snapshot) int {
 		return cmp.Compare(a.SequenceNumber, b.SequenceNumber)
 	})
@@ -45,6 +44,49 @@ func (l layout) expire(ctx context.Context, base *Snapshot) (expired []int64, ga
 		}
 	}
 	return expired, garbage
+}
+
+// Trim does for a table in S3 what each commit does in a folder, once twice the snapshots to keep have piled up.
+// A commit there leaves it undone, as Athena's do, since a role that only loads may delete nothing of the table.
+func (t *Table) Trim(ctx context.Context) error {
+	if t.onDisk() {
+		return nil
+	}
+	if now, err := t.Load(ctx); err != nil || now == nil || len(now.metadata.Snapshots()) < 2*keptSnapshots {
+		return err
+	}
+	return table.UntilUncontended(func() error {
+		return t.update(ctx, func(base *Snapshot) error { return t.dropOld(ctx, base) })
+	})
+}
+
+func (t *Table) dropOld(ctx context.Context, base *Snapshot) error {
+	expired, garbage := t.expire(ctx, base)
+	if len(expired) == 0 {
+		return nil
+	}
+	builder, err := icetable.MetadataBuilderFromBase(base.metadata, base.recorded(base.metadataURL))
+	if err != nil {
+		return err
+	}
+	if err := icetable.NewRemoveSnapshotsUpdate(expired, false).Apply(builder); err != nil {
+		return err
+	}
+	logged := slices.Collect(base.metadata.PreviousFiles())
+	next, err := builder.TrimMetadataLogs(keptVersions).Build()
+	if err != nil {
+		return err
+	}
+	kept := slices.Collect(next.PreviousFiles())
+	for _, version := range logged {
+		if name, ok := strings.CutPrefix(version.MetadataFile, t.root()+"/metadata/"); ok && !slices.Contains(kept, version) {
+			garbage = append(garbage, t.metadataKey(name))
+		}
+	}
+	if err := t.swap(ctx, base, next); err != nil {
+		return err
+	}
+	return t.warehouse.Delete(ctx, garbage...)
 }
 
 // isLinear reports whether each snapshot follows the one before, so that a manifest that one drops is in none

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
@@ -13,7 +14,7 @@ import (
 )
 
 // Snapshots expire, so they cannot be the record of what was committed. Each token leaves an empty
-// file instead, never removed, whose name holds its outcome. That file comes after the swap that decides the
+// file instead, whose name holds its outcome. That file comes after the swap that decides the
 // outcome. Until then a table property holds the token, and the next writer writes the file before its own swap.
 const tokenFolder = "_tokens.v1/" // Iceberg's clean-up of orphan files passes over names that start with _.
 
@@ -65,4 +66,22 @@ func (l layout) settle(ctx context.Context, base *Snapshot) error {
 		}
 	}
 	return nil
+}
+
+// tokenLifetime is far longer than any attempt at a commit can be alive.
+const tokenLifetime = 7 * 24 * time.Hour
+
+// removeOldTokens is for a caller that has seen every stored write to its end. Should an attempt come later still,
+// it finds its files gone or in the table, and is abandoned.
+func (l layout) removeOldTokens(ctx context.Context) error {
+	var keys []string
+	for token, err := range l.warehouse.List(ctx, l.metadataKey(tokenFolder), nil) {
+		if err != nil {
+			return err
+		}
+		if time.Since(token.Modified) > tokenLifetime {
+			keys = append(keys, token.Key)
+		}
+	}
+	return l.warehouse.Delete(ctx, keys...)
 }

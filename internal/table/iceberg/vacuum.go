@@ -29,7 +29,10 @@ func (t *Table) Vacuum(ctx context.Context, stored []store.Object, before time.T
 		}
 		return t.removeEmptyPartitions()
 	})
-	return result, err
+	if err != nil {
+		return result, err
+	}
+	return result, t.removeOldTokens(ctx)
 }
 
 func (t *Table) vacuum(ctx context.Context, base *Snapshot, stored []store.Object, before time.Time) (Vacuumed, error) {

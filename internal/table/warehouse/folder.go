@@ -1,10 +1,9 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"slices"
-
-	"github.com/daybook/daybook/internal/table/iceberg"
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/fault"
@@ -12,6 +11,7 @@ import (
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/hive"
+	"github.com/daybook/daybook/internal/table/iceberg"
 )
 
 // Folder is a warehouse in a folder. Its definitions are its only catalog.
@@ -54,6 +54,14 @@ func (f *Folder) PrepareEdit(ctx context.Context, definition schema.Table, edit 
 	return hive.InFolder(f.store, definition).PrepareEdit(ctx, edit)
 }
 
+// RemoveDataset implements Warehouse.
+func (f *Folder) RemoveDataset(ctx context.Context, definition schema.Table, draft string) error {
+	if err := hive.InFolder(f.store, definition).Remove(); err != nil {
+		return err
+	}
+	return cmp.Or(f.definitions.Remove(ctx, draft), f.definitions.Remove(ctx, definition.Name))
+}
+
 // CheckForeign passes, since no other program keeps definitions.
 func (*Folder) CheckForeign(context.Context, string) error { return nil }
 
@@ -91,7 +99,7 @@ func (f *Folder) Dataset(spec table.Spec) table.Dataset {
 	own := f.kindOf(spec.Table)
 	return dataset{
 		kind:      own,
-		Rebuilder: hive.InFolder(f.store, spec.Table),
+		rebuilder: hive.InFolder(f.store, spec.Table),
 		ensure: func(ctx context.Context, day calendar.Day) error {
 			if err := table.UntilUncontended(func() error { return f.define(ctx, spec, own) }); err != nil {
 				return err

@@ -22,6 +22,9 @@ type Warehouse interface {
 	// Dataset opens a dataset's table. It reads and creates nothing.
 	Dataset(spec table.Spec) table.Dataset
 
+	// RemoveDataset removes a dataset's table with all its files, and the copy of a conversion that has that name. It is idempotent.
+	RemoveDataset(ctx context.Context, definition schema.Table, draft string) error
+
 	// CheckForeign fails if the catalog has a table of that name. It is asked only of names that daybook does not know.
 	CheckForeign(ctx context.Context, name string) error
 }
@@ -61,12 +64,19 @@ func (d droppable) Apply(ctx context.Context, write table.Write) (table.Outcome,
 type kind interface {
 	table.Table
 	table.Target
+	DropDay(ctx context.Context, day calendar.Day) error
+}
+
+// rebuilder is the plain table in whose staging either kind is rebuilt.
+type rebuilder interface {
+	table.Rebuilder
+	DropStaged(ctx context.Context, day calendar.Day) error
 }
 
 // dataset is a dataset's table of either kind. A day of either is rebuilt in a plain staging table.
 type dataset struct {
 	kind
-	table.Rebuilder
+	rebuilder
 	ensure  func(context.Context, calendar.Day) error
 	inspect func(context.Context) (table.Inspection, error)
 }
@@ -83,15 +93,32 @@ func (d dataset) CheckVisible(ctx context.Context, day calendar.Day) error {
 	return nil
 }
 
+func (d dataset) DropDay(ctx context.Context, day calendar.Day) error {
+	if _, err := d.inspect(ctx); err != nil { // Under a config of the other kind of table, the day would only seem to be gone.
+		return err
+	}
+	if err := d.kind.DropDay(ctx, day); err != nil {
+		return err
+	}
+	return d.DropStaged(ctx, day)
+}
+
+func (d dataset) Trim(ctx context.Context) error {
+	if transactional, ok := d.kind.(*iceberg.Table); ok {
+		return transactional.Trim(ctx)
+	}
+	return nil
+}
+
 func (d dataset) Staging(id string) (table.Target, error) {
-	target, err := d.Rebuilder.Staging(id)
+	target, err := d.rebuilder.Staging(id)
 	return staging{Target: target, of: d}, err
 }
 
 func (d dataset) PrepareSwap(ctx context.Context, day calendar.Day, id string) (table.Write, error) {
 	transactional, ok := d.kind.(*iceberg.Table)
 	if !ok {
-		return d.Rebuilder.PrepareSwap(ctx, day, id)
+		return d.rebuilder.PrepareSwap(ctx, day, id)
 	}
 	staged, err := d.Staging(id)
 	if err != nil {

@@ -19,6 +19,8 @@ import (
 
 const (
 	findingLifetime = time.Minute
+	// surveyLifetime is longer, since a survey reads every receipt.
+	surveyLifetime = 15 * time.Minute
 	// scrapePatience is how long a scrape waits for receipts before it takes the last findings.
 	scrapePatience = 2 * time.Second
 	readTimeout    = 2 * time.Minute
@@ -27,33 +29,46 @@ const (
 var (
 	ageDesc = prometheus.NewDesc("daybook_last_complete_day_age_seconds",
 		"Time since the end of the newest day whose receipt is complete; +Inf if there is none.", []string{"dataset"}, nil)
+	lagDesc = prometheus.NewDesc("daybook_lag_seconds",
+		"Time since the newest event in the table; +Inf if there is none.", []string{"dataset"}, nil)
+	expectedLagDesc = prometheus.NewDesc("daybook_expected_lag_seconds",
+		"The lag that the dataset's schedule alone accounts for. A dataset with no schedule has none.", []string{"dataset"}, nil)
 	readableDesc = prometheus.NewDesc("daybook_receipts_readable",
 		"Whether the last read of the receipts got all that it needed.", []string{"dataset"}, nil)
 )
 
-// freshness reports each dataset's last complete day. It asks the receipts and
+// freshness reports how far each dataset has come, and what is wrong with it. It asks the receipts and
 // not this worker's memory, so every worker says the same, also after a restart.
 type freshness struct {
 	logger       *slog.Logger
 	project      func() *project.Project
-	lastComplete func(ctx context.Context, p *project.Project, dataset string) (calendar.Day, error)
+	readProgress func(context.Context, *day.Dataset) (progress, error)
 	patience     time.Duration
 
 	mu       sync.Mutex
 	findings map[string]*finding
 }
 
+// progress is what a dataset's newest receipts say. Either field is blank if there is none.
+type progress struct {
+	complete calendar.Day
+	event    time.Time
+}
+
 type finding struct {
-	day      calendar.Day // "" if there is none.
-	readable bool
-	known    bool
-	expires  time.Time
-	reading  chan struct{} // Closed when the read under way ends; nil if none is.
+	progress
+	survey        survey
+	surveyExpires time.Time
+	readable      bool
+	known         bool
+	expires       time.Time
+	reading       chan struct{} // Closed when the read under way ends; nil if none is.
 }
 
 func (*freshness) Describe(out chan<- *prometheus.Desc) {
-	out <- ageDesc
-	out <- readableDesc
+	for _, desc := range []*prometheus.Desc{ageDesc, lagDesc, expectedLagDesc, readableDesc, silentDesc, troubledDesc} {
+		out <- desc
+	}
 }
 
 func (f *freshness) Collect(out chan<- prometheus.Metric) {
@@ -78,9 +93,17 @@ func (f *freshness) Collect(out chan<- prometheus.Metric) {
 			readable = 1
 		}
 		out <- prometheus.MustNewConstMetric(readableDesc, prometheus.GaugeValue, readable, dataset)
-		if found.readable || found.day != "" {
-			out <- prometheus.MustNewConstMetric(ageDesc, prometheus.GaugeValue, age(found.day), dataset)
+		if found.readable || found.complete != "" {
+			out <- prometheus.MustNewConstMetric(ageDesc, prometheus.GaugeValue, age(found.complete), dataset)
 		}
+		if found.readable || !found.event.IsZero() {
+			out <- prometheus.MustNewConstMetric(lagDesc, prometheus.GaugeValue, secondsSince(found.event), dataset)
+		}
+		if schedule := p.Config.Datasets[dataset].Schedule; schedule != nil {
+			expected := cmp.Or(schedule.Every.Seconds(), age(schedule.LastDue(time.Now())))
+			out <- prometheus.MustNewConstMetric(expectedLagDesc, prometheus.GaugeValue, expected, dataset)
+		}
+		found.survey.collect(out, dataset)
 	}
 }
 
@@ -88,15 +111,24 @@ func age(day calendar.Day) float64 {
 	if day == "" {
 		return math.Inf(1)
 	}
-	return max(time.Since(day.Add(1).Start()).Seconds(), 0)
+	return secondsSince(day.Add(1).Start())
 }
 
-// expire makes the next scrape read the receipts again.
-func (f *freshness) expire() {
+func secondsSince(t time.Time) float64 {
+	if t.IsZero() {
+		return math.Inf(1)
+	}
+	return max(time.Since(t).Seconds(), 0)
+}
+
+// expire makes the next scrape read the newest receipts again, or all of them.
+func (f *freshness) expire(all bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, found := range f.findings {
-		found.expires = time.Time{}
+		if found.expires = (time.Time{}); all {
+			found.surveyExpires = time.Time{}
+		}
 	}
 }
 
@@ -112,7 +144,11 @@ func (f *freshness) refresh(p *project.Project) (readings []chan struct{}) {
 		f.findings[dataset] = found
 		if found.reading == nil && time.Now().After(found.expires) {
 			found.reading, found.expires = make(chan struct{}), time.Now().Add(findingLifetime)
-			go f.read(p, dataset, found)
+			surveys := time.Now().After(found.surveyExpires)
+			if surveys {
+				found.surveyExpires = time.Now().Add(surveyLifetime)
+			}
+			go f.read(p, dataset, found, surveys)
 		}
 		if found.reading != nil {
 			readings = append(readings, found.reading)
@@ -121,43 +157,55 @@ func (f *freshness) refresh(p *project.Project) (readings []chan struct{}) {
 	return readings
 }
 
-func (f *freshness) read(p *project.Project, dataset string, found *finding) {
+func (f *freshness) read(p *project.Project, dataset string, found *finding, surveys bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	day, err := f.lastComplete(ctx, p, dataset)
+	var now progress
+	var surveyed survey
+	d, err := p.Dataset(ctx, dataset)
+	if err == nil {
+		now, err = f.readProgress(ctx, d)
+	}
+	if surveys && err == nil {
+		surveyed, err = surveyOf(ctx, d)
+	}
 	if err != nil {
 		f.logger.Warn("Cannot read the receipts", "dataset", dataset, "error", fault.Explain(err))
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err != nil {
-		day = max(day, found.day) // A receipt that cannot be read now is not thereby undone.
+	switch {
+	case err != nil: // A receipt that cannot be read now is not thereby undone.
+		now.complete, now.event = max(now.complete, found.complete), slices.MaxFunc([]time.Time{now.event, found.event}, time.Time.Compare)
+		found.surveyExpires = time.Time{}
+	case surveys:
+		found.survey = surveyed
 	}
 	close(found.reading)
-	found.day, found.readable, found.known, found.reading = day, err == nil, true, nil
+	found.progress, found.readable, found.known, found.reading = now, err == nil, true, nil
 }
 
-// lastComplete reads state files, newest first, up to a complete one. With an error, the day is the newest that it could read.
-func lastComplete(ctx context.Context, p *project.Project, dataset string) (calendar.Day, error) {
-	d, err := p.Dataset(ctx, dataset)
-	if err != nil {
-		return "", err
-	}
+// readProgress reads state files, newest first, up to a complete one with rows. With an error, it returns what it could read.
+func readProgress(ctx context.Context, d *day.Dataset) (found progress, _ error) {
 	days, err := d.States.Days(ctx)
 	if err != nil {
-		return "", err
+		return found, err
 	}
 	var unread error
 	for _, date := range slices.Backward(days) {
 		state, err := d.States.Load(ctx, date)
 		switch {
 		case err != nil && (unread != nil || ctx.Err() != nil):
-			return "", err // More than one file is amiss, and the rest would only cost requests.
+			return found, err // More than one file is amiss, and the rest would only cost requests.
 		case err != nil:
 			unread = err
+			continue
 		case d.ResultOf(state).State == day.Complete:
-			return date, unread
+			found.complete = cmp.Or(found.complete, date)
+		}
+		if found.event = cmp.Or(found.event, d.NewestEvent(state)); found.complete != "" && !found.event.IsZero() {
+			break
 		}
 	}
-	return "", unread
+	return found, unread
 }

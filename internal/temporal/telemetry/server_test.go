@@ -12,7 +12,6 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/fault"
-	"github.com/daybook/daybook/internal/project"
 	. "github.com/daybook/daybook/test/testbed"
 	"github.com/daybook/daybook/workflows"
 )
@@ -71,10 +70,10 @@ func TestScrapesOutlastASlowStoreAndShareOneRead(t *testing.T) {
 	answer := make(chan struct{})
 	var reads atomic.Int32
 	w.freshness.patience = time.Millisecond
-	w.freshness.lastComplete = func(context.Context, *project.Project, string) (calendar.Day, error) {
+	w.freshness.readProgress = func(context.Context, *day.Dataset) (progress, error) {
 		reads.Add(1)
 		<-answer
-		return Day, nil
+		return progress{complete: Day}, nil
 	}
 	for range 2 {
 		if age, ok := w.scrape()[ageSeries]; ok {

@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	endStates   = []day.State{day.Complete, day.Empty, day.Pending, day.Mismatch, day.Failed, cancelled}
+	endStates   = []day.State{day.Complete, day.Empty, day.Open, day.Pending, day.Mismatch, day.Failed, cancelled}
 	retryCauses = []fault.Kind{fault.Throttled, fault.Evicted, fault.Contended, fault.Transient, fault.Stale, fault.TooBig, interrupted}
 )
 
@@ -66,7 +66,7 @@ func New(configPath string, logger *slog.Logger) (*Monitor, error) {
 	m.requests = counter("daybook_requests_total", "The local engine's requests to S3 for raw objects and table files.")
 	m.days = counter("daybook_days_total", "Runs of a day that ended here, by how.", "state")
 	m.retries = counter("daybook_retries_total", "Attempts that ended in a way that calls for another, by cause.", "cause")
-	m.freshness = &freshness{logger: logger, project: m.project, lastComplete: lastComplete, patience: scrapePatience}
+	m.freshness = &freshness{logger: logger, project: m.project, readProgress: readProgress, patience: scrapePatience}
 	m.registry.MustRegister(m.freshness, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.declareSeries()
 	return m, nil

@@ -1,0 +1,133 @@
+package day
+
+import (
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/state"
+)
+
+const (
+	// steadyDays is for how many days in a row a stream must deliver before its silence is a failure.
+	steadyDays = 7
+	// maxStreams keeps a state file small where a layout's name stands for something else, such as a request.
+	maxStreams = 10_000
+)
+
+func (d *Dataset) streamNames() []string {
+	if d.Lines == nil {
+		return nil
+	}
+	return d.Lines.Layout().StreamNames()
+}
+
+func (d *Dataset) countsStreams(r *state.Receipt) bool {
+	return r.Objects == 0 || slices.Equal(r.Streams.Names, d.streamNames())
+}
+
+func (d *Dataset) streamsOf(ledger state.Ledger) state.Streams {
+	streams := state.Streams{Names: d.streamNames()}
+	if streams.Names == nil {
+		return streams
+	}
+	rows := map[string]int64{}
+	for _, entry := range ledger {
+		if stream := d.Lines.Layout().Stream(entry.Name + entry.Suffix); stream != "" {
+			rows[stream] += entry.Rows
+		}
+	}
+	if len(rows) <= maxStreams {
+		streams.Rows = rows
+	}
+	return streams
+}
+
+// Stream is what delivers logs: one set of values of the layout's names, or the whole dataset.
+type Stream struct {
+	Name string
+	Rows map[calendar.Day]int64 // Of the days on which it delivered.
+	// SilentSince is the first due day after its last rows, if it delivered on each of the steadyDays up to those.
+	SilentSince calendar.Day
+	Quiet       bool // It may stop.
+	Drop        Drop // Of the last due day, if that had one.
+}
+
+// Drop is a day with less than half the rows of any of the steadyDays before it.
+type Drop struct {
+	Day   calendar.Day `json:"day"`
+	Rows  int64        `json:"rows"`
+	Least int64        `json:"least_before"`
+}
+
+// Fails reports whether the stream has stopped and should not have.
+func (s Stream) Fails() bool { return s.SilentSince != "" && !s.Quiet }
+
+// DropOn returns the zero Drop unless the day had one.
+func (s Stream) DropOn(day calendar.Day) Drop {
+	if rows, least := s.Rows[day], s.leastBefore(day); rows > 0 && 2*rows < least {
+		return Drop{Day: day, Rows: rows, Least: least}
+	}
+	return Drop{}
+}
+
+func (s Stream) leastBefore(day calendar.Day) int64 {
+	least := int64(math.MaxInt64)
+	for back := 1; back <= steadyDays && least > 0; back++ {
+		least = min(least, s.Rows[day.Add(-back)])
+	}
+	return least
+}
+
+// Settled reports whether all that the day's streams delivered has been counted.
+func (r Result) Settled() bool {
+	return r.Streams != nil && (r.State == Complete || r.State == Empty || r.State == Dropped)
+}
+
+// Streams returns, by name, the streams of the days that Status returned. quiet has the patterns of those that may stop.
+func Streams(recorded []Result, lastDue calendar.Day, quiet []string) []Stream {
+	rows, last := map[string]map[calendar.Day]int64{}, map[string]calendar.Day{}
+	var settled []calendar.Day
+	for _, day := range recorded {
+		if day.Settled() && day.Day <= lastDue {
+			settled = append(settled, day.Day)
+		}
+		for name, n := range day.Streams {
+			if n == 0 {
+				continue
+			}
+			if rows[name] == nil {
+				rows[name] = map[calendar.Day]int64{}
+			}
+			rows[name][day.Day], last[name] = n, day.Day
+		}
+	}
+	streams := make([]Stream, 0, len(rows))
+	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		s := Stream{Name: name, Rows: rows[name], Quiet: isQuiet(name, quiet)}
+		after := last[name].Add(1)
+		if next, _ := slices.BinarySearch(settled, after); next < len(settled) && s.leastBefore(after) > 0 {
+			s.SilentSince = settled[next]
+		}
+		if len(settled) > 0 {
+			s.Drop = s.DropOn(settled[len(settled)-1])
+		}
+		streams = append(streams, s)
+	}
+	return streams
+}
+
+// isQuiet reports whether a pattern matches the stream's whole name, or one of its values.
+func isQuiet(stream string, patterns []string) bool {
+	for _, text := range append(strings.Split(stream, "/"), stream) {
+		for _, pattern := range patterns {
+			if matches, _ := path.Match(pattern, text); matches { // The config has checked it.
+				return true
+			}
+		}
+	}
+	return false
+}

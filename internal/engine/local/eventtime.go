@@ -1,0 +1,40 @@
+package local
+
+import (
+	"slices"
+	"time"
+
+	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/format"
+)
+
+// An eventClock finds the time of a stored row's event, as sqlgen's SQL does.
+type eventClock struct {
+	schema.EventTime
+	at, clockAt int // In the row, or -1.
+}
+
+func newEventClock(when schema.EventTime, columns []schema.Column) eventClock {
+	names := schema.NamesOf(columns)
+	return eventClock{when, slices.Index(names, when.Column), slices.Index(names, when.Clock)}
+}
+
+func (c eventClock) of(row []format.Value) engine.Times {
+	const dayMillis = 24 * 60 * 60 * 1000
+	if c.at < 0 || row[c.at].Null || c.clockAt >= 0 && row[c.clockAt].Null {
+		return engine.Times{}
+	}
+	millis := row[c.at].Int / 1000
+	if c.IsDate {
+		millis = row[c.at].Int * dayMillis
+	}
+	if c.clockAt >= 0 {
+		clock, err := time.Parse(time.TimeOnly, string(row[c.clockAt].Text))
+		if err != nil { // SQL reads more spellings, so it may lie anywhere in the day.
+			return engine.Times{First: millis, Last: millis + dayMillis, Any: true}
+		}
+		millis += clock.AddDate(1970, 0, 0).UnixMilli()
+	}
+	return engine.Times{First: millis, Last: millis, Any: true}
+}
