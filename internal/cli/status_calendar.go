@@ -62,7 +62,7 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 		a.say("%s", overview.Spending(t.Cost))
 		a.sayOnAthena("", d.TotalOnAthena())
 		if !d.Newest.IsZero() {
-			a.say("Lag %s: the newest event is of %s UTC", d.LagText(), d.Newest.UTC().Format(time.DateTime))
+			a.say("Lag %s: the table has logs up to %s UTC", d.LagText(), d.Newest.UTC().Format(time.DateTime))
 		}
 		var deleted int64
 		for _, day := range d.Recorded {
@@ -76,6 +76,9 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 		}
 		if t.Unproven > 0 {
 			a.say("%s", unprovenRemark(t.Unproven))
+		}
+		if remark := d.Unwatched(); remark != "" {
+			a.say("%s", remark)
 		}
 		a.showUnmatched(d)
 		a.showStreams(d)

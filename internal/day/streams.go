@@ -1,6 +1,7 @@
 package day
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"path"
@@ -8,21 +9,43 @@ import (
 	"strings"
 
 	"github.com/daybook/daybook/internal/calendar"
+	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/state"
 )
 
 const (
 	// steadyDays is for how many days in a row a stream must deliver before its silence is a failure.
 	steadyDays = 7
-	// maxStreams keeps a state file small where a layout's name stands for something else, such as a request.
-	maxStreams = 10_000
+	// MaxStreams keeps a state file small where a layout's name stands for something else, such as a request.
+	MaxStreams = 10_000
 )
 
 func (d *Dataset) streamNames() []string {
 	if d.Lines == nil {
 		return nil
 	}
-	return d.Lines.Layout().StreamNames()
+	names := d.Lines.Layout().StreamNames()
+	if d.isOfLoadBalancers() {
+		names = append(names, "load_balancer")
+	}
+	return names
+}
+
+// isOfLoadBalancers reports whether file names tell streams apart, in a place that no layout can name.
+func (d *Dataset) isOfLoadBalancers() bool {
+	return slices.Contains([]string{"alb", "nlb", "elb"}, d.Config.Format)
+}
+
+// streamOf returns "" for a key that an earlier layout took and this one does not.
+func (d *Dataset) streamOf(key string) string {
+	values, fits := d.Lines.Layout().StreamValues(key)
+	if !fits {
+		return ""
+	}
+	if name := keys.LoadBalancer(key); name != "" && d.isOfLoadBalancers() {
+		values = append(values, name)
+	}
+	return cmp.Or(strings.Join(values, "/"), d.Config.Name)
 }
 
 func (d *Dataset) countsStreams(r *state.Receipt) bool {
@@ -36,11 +59,11 @@ func (d *Dataset) streamsOf(ledger state.Ledger) state.Streams {
 	}
 	rows := map[string]int64{}
 	for _, entry := range ledger {
-		if stream := d.Lines.Layout().Stream(entry.Name + entry.Suffix); stream != "" {
+		if stream := d.streamOf(entry.Name + entry.Suffix); stream != "" {
 			rows[stream] += entry.Rows
 		}
 	}
-	if len(rows) <= maxStreams {
+	if len(rows) <= MaxStreams {
 		streams.Rows = rows
 	}
 	return streams
@@ -53,7 +76,7 @@ type Stream struct {
 	// SilentSince is the first due day after its last rows, if it delivered on each of the steadyDays up to those.
 	SilentSince calendar.Day
 	Quiet       bool // It may stop.
-	Drop        Drop // Of the last due day, if that had one.
+	Drop        Drop // A recent one that has lasted to the last due day.
 }
 
 // Drop is a day with less than half the rows of any of the steadyDays before it.
@@ -74,6 +97,19 @@ func (s Stream) DropOn(day calendar.Day) Drop {
 	return Drop{}
 }
 
+// lastingDrop returns a drop of the steadyDays up to last, if the rows have stayed low since.
+func (s Stream) lastingDrop(last calendar.Day) Drop {
+	var most int64
+	for back := 0; back < steadyDays && s.Rows[last] > 0; back++ {
+		day := last.Add(-back)
+		most = max(most, s.Rows[day])
+		if drop := s.DropOn(day); 2*most < drop.Least {
+			return drop
+		}
+	}
+	return Drop{}
+}
+
 func (s Stream) leastBefore(day calendar.Day) int64 {
 	least := int64(math.MaxInt64)
 	for back := 1; back <= steadyDays && least > 0; back++ {
@@ -85,6 +121,12 @@ func (s Stream) leastBefore(day calendar.Day) int64 {
 // Settled reports whether all that the day's streams delivered has been counted.
 func (r Result) Settled() bool {
 	return r.Streams != nil && (r.State == Complete || r.State == Empty || r.State == Dropped)
+}
+
+// Until returns the days up to last, of those that Status returned. A file that is dated in the future
+// must not pass for the latest delivery.
+func Until(recorded []Result, last calendar.Day) []Result {
+	return slices.DeleteFunc(slices.Clone(recorded), func(r Result) bool { return r.Day > last })
 }
 
 // Streams returns, by name, the streams of the days that Status returned. quiet has the patterns of those that may stop.
@@ -113,7 +155,7 @@ func Streams(recorded []Result, lastDue calendar.Day, quiet []string) []Stream {
 			s.SilentSince = settled[next]
 		}
 		if len(settled) > 0 {
-			s.Drop = s.DropOn(settled[len(settled)-1])
+			s.Drop = s.lastingDrop(settled[len(settled)-1])
 		}
 		streams = append(streams, s)
 	}

@@ -30,25 +30,11 @@ const inspector = `<!doctype html><link rel="icon" href="data:,">
     elements: Array.from(d.querySelectorAll("*"), e => [e.localName, ...e.getAttributeNames()].join(" ")),
   }))))</script>`
 
-func TestChromiumShowsUsersTextAsText(t *testing.T) {
+// inspect opens the handler's first page in Chromium, and returns what its script wrote to <output>.
+func inspect(t *testing.T, mux http.Handler) []byte {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip("chromium is not on PATH")
-	}
-	const (
-		name   = `</title><b id="x">a&amp;b</b>`
-		source = `s3://logs/"'><img src=/picture>/`
-		cause  = `cannot read </p><script>document.title = "ran"</script><!-- & more`
-	)
-	var otherRequests atomic.Int32
-	mux := http.NewServeMux()
-	mux.HandleFunc("/", func(http.ResponseWriter, *http.Request) { otherRequests.Add(1) })
-	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, inspector) })
-	for path, texts := range map[string][3]string{"/plain": {"a", "b", "c"}, "/marked-up": {name, source, cause}} {
-		d := New(texts[0], texts[1], []day.Result{dayResult("2024-01-01", day.Complete, ""), dayResult("2024-01-03", day.Failed, texts[2])}, Window{}, "2024-01-03")
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
-			equal(t, "error", WriteHTML(w, []*Dataset{d}, time.Time{}), nil)
-		})
 	}
 	server := httptest.NewServer(mux)
 	defer server.Close()
@@ -71,12 +57,31 @@ func TestChromiumShowsUsersTextAsText(t *testing.T) {
 	}
 	encoded, err := url.PathUnescape(string(found[1]))
 	equal(t, "error", err, nil)
+	return []byte(encoded)
+}
+
+func TestChromiumShowsUsersTextAsText(t *testing.T) {
+	const (
+		name   = `</title><b id="x">a&amp;b</b>`
+		source = `s3://logs/"'><img src=/picture>/`
+		cause  = `cannot read </p><script>document.title = "ran"</script><!-- & more`
+	)
+	var otherRequests atomic.Int32
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(http.ResponseWriter, *http.Request) { otherRequests.Add(1) })
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, inspector) })
+	for path, texts := range map[string][3]string{"/plain": {"a", "b", "c"}, "/marked-up": {name, source, cause}} {
+		d := New(texts[0], texts[1], []day.Result{dayResult("2024-01-01", day.Complete, ""), dayResult("2024-01-03", day.Failed, texts[2])}, Window{}, "2024-01-03")
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			equal(t, "error", WriteHTML(w, []*Dataset{d}, time.Time{}), nil)
+		})
+	}
 	var pages [2]struct {
 		Title, Text string
 		BarHeight   float64
 		Elements    []string
 	}
-	equal(t, "error", json.Unmarshal([]byte(encoded), &pages), nil)
+	equal(t, "error", json.Unmarshal(inspect(t, mux), &pages), nil)
 
 	plain, markedUp := pages[0], pages[1]
 	for _, text := range []string{name, source, cause, "2 of 3 due days not complete", "$0.50"} {

@@ -214,6 +214,8 @@ func (d *Dataset) verdictOnDays() string {
 		return "no day is due"
 	case owed > 0:
 		return humanize.Comma(int64(owed)) + " of " + english.Plural(d.Due(), "due day", "") + " not complete"
+	case d.Count[day.Dropped] > 0:
+		return "every due day is complete or dropped"
 	default:
 		return "every due day is complete"
 	}

@@ -17,11 +17,29 @@ const streamsDrawn = 300
 
 // Watch adds the streams and the lag. It takes every recorded day, since a stream may have stopped before the window.
 func (d *Dataset) Watch(recorded []day.Result, window Window, quiet []string, now time.Time) {
+	recorded = day.Until(recorded, calendar.Of(now))
 	if d.Newest = day.NewestEvent(recorded); !d.Newest.IsZero() {
 		d.Lag = max(now.Sub(d.Newest), 0)
 	}
-	upToEnd := slices.DeleteFunc(slices.Clone(recorded), func(r day.Result) bool { return window.To != "" && r.Day > window.To })
-	d.Streams = day.Streams(upToEnd, d.LastDue, quiet)
+	if window.To != "" {
+		recorded = day.Until(recorded, window.To)
+	}
+	d.Streams = day.Streams(recorded, d.LastDue, quiet)
+}
+
+// Unwatched says on how many complete days a stream's silence would go unseen, or is "".
+func (d *Dataset) Unwatched() string {
+	var days []calendar.Day
+	for _, result := range d.Recorded {
+		if result.State == day.Complete && !result.Settled() {
+			days = append(days, result.Day)
+		}
+	}
+	if days == nil {
+		return ""
+	}
+	return fmt.Sprintf("Streams are not counted on %s, up to %s. A day's next run counts them, unless it has over %s.",
+		english.Plural(len(days), "day", ""), days[len(days)-1], humanize.Comma(day.MaxStreams))
 }
 
 // Silent returns the streams that have stopped and should not have.
@@ -59,6 +77,7 @@ func Remark(s day.Stream) string {
 // strips draws streams by days. Its lengths are in days.
 type strips struct {
 	From, To calendar.Day
+	Middle   calendar.Day
 	Days     int
 	Strips   []strip
 	LeftOut  int
@@ -80,15 +99,24 @@ type stretch struct {
 }
 
 func stripsOf(d *Dataset) *strips {
-	if len(d.Recorded) == 0 || len(d.Streams) == 0 {
+	if len(d.Recorded) == 0 {
 		return nil
 	}
 	s := &strips{From: d.Recorded[0].Day, To: d.Recorded[len(d.Recorded)-1].Day}
 	s.Days = calendar.Count(s.From, s.To)
+	if s.Days > 2 {
+		s.Middle = s.From.Add(s.Days / 2)
+	}
 	rank := func(stream day.Stream) int {
 		return slices.Index([]bool{stream.Fails(), Remark(stream) != "", true}, true)
 	}
 	streams := slices.SortedStableFunc(slices.Values(d.Streams), func(a, b day.Stream) int { return rank(a) - rank(b) })
+	streams = slices.DeleteFunc(streams, func(stream day.Stream) bool { // One that ended before the window would be a blank row.
+		return !stream.Fails() && !slices.ContainsFunc(d.Recorded, func(r day.Result) bool { return stream.Rows[r.Day] > 0 })
+	})
+	if len(streams) == 0 {
+		return nil
+	}
 	s.LeftOut = max(len(streams)-streamsDrawn, 0)
 	for _, stream := range streams[:len(streams)-s.LeftOut] {
 		s.Strips = append(s.Strips, stripOf(stream, d.Recorded))

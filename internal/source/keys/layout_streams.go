@@ -1,8 +1,13 @@
 package keys
 
 import (
-	"strings"
+	"path"
+	"regexp"
 )
+
+// balancerFile matches the name that AWS gives a load balancer's log. The id after the balancer's name
+// is left out, so that one which is made anew stays the same stream.
+var balancerFile = regexp.MustCompile(`^\d{12}_elasticloadbalancing_[a-z0-9-]+_(?:(?:app|net)\.)?([^._]+)[._]`)
 
 // namesStream is false for the optional folder, so that an account stays one stream when it joins an organization, and for a minute.
 func (l *Layout) namesStream(p part) bool {
@@ -22,20 +27,27 @@ func (l *Layout) StreamNames() (names []string) {
 	return names
 }
 
-// Stream returns a key's values of StreamNames, joined by slashes, or "" if the key does not fit the layout.
-func (l *Layout) Stream(key string) string {
+// StreamValues returns a key's values of StreamNames, and whether the key fits the layout.
+func (l *Layout) StreamValues(key string) (values []string, fits bool) {
 	for _, form := range l.forms {
 		m := matcher{template: form, text: key, starts: make([]int, len(form)+1)}
 		if !m.fits(0, 0) {
 			continue
 		}
-		var values []string
 		for i, p := range form {
 			if l.namesStream(p) {
 				values = append(values, key[m.starts[i]:m.starts[i+1]])
 			}
 		}
-		return strings.Join(values, "/")
+		return values, true
+	}
+	return nil, l.Automatic()
+}
+
+// LoadBalancer returns the name of the load balancer that wrote the key, or "".
+func LoadBalancer(key string) string {
+	if found := balancerFile.FindStringSubmatch(path.Base(key)); found != nil {
+		return found[1]
 	}
 	return ""
 }
