@@ -72,12 +72,16 @@ rig-down:
 # The launcher in conda-forge's cfn-lint imports a module that does not exist, so this calls the package's declared entry point.
 CFN_LINT = $(TOOLS)/cfn/bin/python -c 'import sys; from cfnlint.runner import main; sys.exit(main())'
 
+PROMTOOL := $(or $(shell command -v promtool),$(TOOLS)/promtool)
+
 # The linter's cache is per checkout: a shared one replays findings under the paths of other checkouts.
-lint: $(TOOLS)/lint/bin/golangci-lint $(TOOLS)/workflowcheck $(TOOLS)/cfn/bin/python
+lint: $(TOOLS)/lint/bin/golangci-lint $(TOOLS)/workflowcheck $(TOOLS)/cfn/bin/python $(PROMTOOL)
 	go vet -tags rig ./...
 	GOLANGCI_LINT_CACHE="$(TOOLS)/lint-cache" $(TOOLS)/lint/bin/golangci-lint run
 	$(TOOLS)/workflowcheck -config workflowcheck.yaml ./workflows
 	$(CFN_LINT) deploy/partitions.yaml
+	$(PROMTOOL) check rules deploy/alerts.yaml
+	$(PROMTOOL) test rules deploy/alerts_test.yaml
 
 # BENCH names suites, after any flags, as in BENCH='-runs 1 peer'. The rig brings Glue and a Temporal server.
 bench: build $(TOOLS)/bench/bin/weed $(TOOLS)/chdb/node_modules/chdb
@@ -108,3 +112,12 @@ $(TOOLS)/workflowcheck:
 
 $(TOOLS)/cfn/bin/python:
 	micromamba create -y -q -p "$(TOOLS)/cfn" --override-channels -c conda-forge cfn-lint=1.47.1
+
+# conda-forge's prometheus has no promtool, so this unpacks Debian's. With its own lists, apt needs no root and installs nothing.
+APT = apt-get -qq -o Dir::State::Lists="$(TOOLS)/apt" -o Dir::Cache="$(TOOLS)/apt"
+$(TOOLS)/promtool:
+	@command -v apt-get >/dev/null || { echo "Put promtool on PATH: it comes with Prometheus." >&2; exit 1; }
+	mkdir -p "$(TOOLS)/apt/partial"
+	cd "$(TOOLS)/apt" && $(APT) update && { $(APT) download promtool 2>/dev/null || $(APT) download prometheus; } && dpkg-deb -x prom*.deb unpacked
+	mv "$(TOOLS)/apt/unpacked/usr/bin/promtool" "$@"
+	rm -rf "$(TOOLS)/apt"

@@ -32,7 +32,7 @@ var (
 	lagDesc = prometheus.NewDesc("daybook_lag_seconds",
 		"Time since the newest event in the table; +Inf if there is none.", []string{"dataset"}, nil)
 	expectedLagDesc = prometheus.NewDesc("daybook_expected_lag_seconds",
-		"The lag that the dataset's schedule alone accounts for. A dataset with no schedule has none.", []string{"dataset"}, nil)
+		"The lag that the dataset's schedule alone accounts for. A dataset with no schedule has none.", []string{"dataset", "schedule"}, nil)
 	readableDesc = prometheus.NewDesc("daybook_receipts_readable",
 		"Whether the last read of the receipts got all that it needed.", []string{"dataset"}, nil)
 )
@@ -100,8 +100,11 @@ func (f *freshness) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(lagDesc, prometheus.GaugeValue, secondsSince(found.event), dataset)
 		}
 		if schedule := p.Config.Datasets[dataset].Schedule; schedule != nil {
-			expected := cmp.Or(schedule.Every.Seconds(), age(schedule.LastDue(time.Now())))
-			out <- prometheus.MustNewConstMetric(expectedLagDesc, prometheus.GaugeValue, expected, dataset)
+			kind, expected := "days", age(schedule.LastDue(time.Now()))
+			if schedule.Every > 0 {
+				kind, expected = "ticks", schedule.Every.Seconds()
+			}
+			out <- prometheus.MustNewConstMetric(expectedLagDesc, prometheus.GaugeValue, expected, dataset, kind)
 		}
 		found.survey.collect(out, dataset)
 	}
@@ -121,11 +124,11 @@ func secondsSince(t time.Time) float64 {
 	return max(time.Since(t).Seconds(), 0)
 }
 
-// expire makes the next scrape read the newest receipts again, or all of them.
-func (f *freshness) expire(all bool) {
+// expire makes the next scrape read a dataset's newest receipts again, or all of them.
+func (f *freshness) expire(dataset string, all bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, found := range f.findings {
+	if found := f.findings[dataset]; found != nil {
 		if found.expires = (time.Time{}); all {
 			found.surveyExpires = time.Time{}
 		}
@@ -193,6 +196,9 @@ func readProgress(ctx context.Context, d *day.Dataset) (found progress, _ error)
 	}
 	var unread error
 	for _, date := range slices.Backward(days) {
+		if date > calendar.Of(time.Now()) { // A misdated file says nothing of how far the dataset has come.
+			continue
+		}
 		state, err := d.States.Load(ctx, date)
 		switch {
 		case err != nil && (unread != nil || ctx.Err() != nil):

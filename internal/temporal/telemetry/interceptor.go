@@ -74,7 +74,7 @@ func (m *Monitor) dayEnded(workflowID string, result workflows.DayResult, err er
 	}
 	m.days.WithLabelValues(dataset, string(counted)).Inc()
 	m.rows.WithLabelValues(dataset).Add(float64(max(result.InsertedRows, 0)))
-	m.freshness.expire(result.State != day.Open)
+	m.freshness.expire(dataset, result.State != day.Open)
 
 	m.logger.LogAttrs(context.Background(), level, "Day ended", append([]slog.Attr{
 		slog.String("dataset", result.Dataset), slog.String("day", string(result.Day)), slog.String("state", string(result.State)),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/day"
 )
 
@@ -33,7 +34,8 @@ func surveyOf(ctx context.Context, d *day.Dataset) (survey, error) {
 			s.troubled[result.State]++
 		}
 	}
-	for _, stream := range day.Streams(recorded, d.Config.Schedule.LastDue(time.Now()), d.Config.Quiet) {
+	now := time.Now()
+	for _, stream := range day.Streams(day.Until(recorded, calendar.Of(now)), d.Config.Schedule.LastDue(now), d.Config.Quiet) {
 		if stream.Fails() && len(s.silent) < maxSilentSeries {
 			s.silent = append(s.silent, stream.Name)
 		}

@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	endStates   = []day.State{day.Complete, day.Empty, day.Open, day.Pending, day.Mismatch, day.Failed, cancelled}
+	endStates   = []day.State{day.Complete, day.Empty, day.Open, day.Dropped, day.Pending, day.Mismatch, day.Failed, cancelled}
 	retryCauses = []fault.Kind{fault.Throttled, fault.Evicted, fault.Contended, fault.Transient, fault.Stale, fault.TooBig, interrupted}
 )
 
