@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,22 +159,26 @@ func (s *scheduler) applyOne(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	s.sayCostOfTicks(d)
-	return s.confirmKeep(ctx, d)
+	return cmp.Or(s.sayCostOfTicks(ctx, d), s.confirmKeep(ctx, d))
 }
 
-func (s *scheduler) sayCostOfTicks(d *day.Dataset) {
+func (s *scheduler) sayCostOfTicks(ctx context.Context, d *day.Dataset) error {
 	const month = 30 * 24 * time.Hour
 	every := d.Config.Schedule.Every
 	if every == 0 {
-		return
+		return nil
 	}
 	ticks := int(month / every)
+	idle, busy, err := d.PriceOfTicks(ctx, ticks, calendar.Of(time.Now()).Add(-1))
+	if err != nil {
+		return fmt.Errorf("the schedule is applied, but its cost is not known: %w", err)
+	}
 	price := "cost nothing on AWS"
-	if idle, busy := d.PriceOfTicks(ticks); busy.Dollars > 0 {
+	if busy.Dollars > 0 {
 		price = fmt.Sprintf("add about %s if none finds new logs, and %s if each does", idle.Dollars, busy.Dollars)
 	}
 	s.say("%s: a tick every %s. A month's %s %s.", d.Config.Name, shortDuration(every), english.Plural(ticks, "tick", ""), price)
+	return nil
 }
 
 func (s *scheduler) confirmKeep(ctx context.Context, d *day.Dataset) error {

@@ -70,6 +70,10 @@ func TestABadScheduleIsRefused(t *testing.T) {
 		"expire: {older_than: soon}":        "older_than",
 		"expire: {older_than: 9d}":          "at least 10d",
 		"expire: {older_than: 10d}":         "cannot be tagged",
+		"every: 9s":                         "from 10s to 12h",
+		"every: 1d":                         "such as 500ms",
+		"every: 24h":                        "from 10s to 12h",
+		"every: 10500ms":                    "whole seconds",
 		"delay: 24h":                        "under 24h",
 		"delay: 90s":                        "whole minutes",
 		"look_back: -1":                     "from 0 to 366",
@@ -90,5 +94,21 @@ func TestABadScheduleIsRefused(t *testing.T) {
 			_, err := parseSchedule("schedule: {" + settings + "}")
 			wantUsage(t, err, ":5:", want)
 		})
+	}
+}
+
+func TestSettingsThatCannotWorkTogetherAreRefused(t *testing.T) {
+	for settings, want := range map[string]string{
+		"schedule: {every: 5m}, strategy: replace":                                  "rebuild the whole day",
+		"schedule: {every: 5m}, layout: '{a}/{yyyy}/{MM}/{dd}/', partition_by: [a]": "transactional: true",
+		"schedule: {expire: {older_than: 30d}}, keep: 29d":                          "at least 30d",
+		"keep: 400":             "as in 30d",
+		"keep: 0d":              "out of range",
+		"keep: ''":              "not an age",
+		"quiet: ['a[']":         "the quiet pattern",
+		"time_column: remoteip": "use requestdatetime",
+	} {
+		_, err := Parse(testPath, []byte("warehouse: s3://tables\ndatasets:\n  access: {source: s3://logs, format: s3access, "+settings+"}\n"))
+		wantUsage(t, err, ":3:", want)
 	}
 }

@@ -3,7 +3,9 @@ package day
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
+	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
@@ -105,26 +107,30 @@ func (t *transaction) affordRead(ctx context.Context, bytes int64) error {
 	return t.Prepay(ctx, estimate)
 }
 
-// The most requests to S3 that a tick makes for a day of one stream with up to 1,000 objects, besides reading the new ones.
-// A listing costs as much as a write.
+// About what a tick asks of a warehouse in S3 for an Iceberg table. A listing costs as much as a write.
 const (
-	idleTickReads, idleTickWrites = 12, 10
-	busyTickReads, busyTickWrites = 150, 70
+	idleTickReads, idleTickWrites = 7, 5
+	busyTickReads, busyTickWrites = 54, 30
+	busyTickListings              = 3 // Of the source. An idle tick makes one.
 )
 
-// PriceOfTicks returns about what so many ticks cost if none finds new objects, and if each does.
-// That is on top of reading the logs, which a daily run pays for too.
-func (d *Dataset) PriceOfTicks(ticks int) (idle, busy cost.Cost) {
-	switch {
-	case store.IsS3(d.Config.Warehouse):
-		idle = cost.Gets(ticks * idleTickReads).Plus(cost.Puts(ticks * idleTickWrites))
-		busy = cost.Gets(ticks * busyTickReads).Plus(cost.Puts(ticks * busyTickWrites))
-	case store.IsS3(d.Config.Source):
-		idle, busy = cost.Puts(ticks), cost.Puts(3*ticks)
+// PriceOfTicks returns about what so many ticks cost if none finds new objects, and if each does. That is on top of
+// reading the logs, which a daily run pays for too. It lists a whole day to see how many requests that takes.
+func (d *Dataset) PriceOfTicks(ctx context.Context, ticks int, like calendar.Day) (idle, busy cost.Cost, err error) {
+	var listing atomic.Int64
+	if store.IsS3(d.Config.Source) {
+		if _, err := d.Source.List(store.CountListings(ctx, &listing), like); err != nil {
+			return idle, busy, err
+		}
+	}
+	idle, busy = cost.Puts(ticks*int(listing.Load())), cost.Puts(ticks*int(listing.Load())*busyTickListings)
+	if store.IsS3(d.Config.Warehouse) {
+		idle = idle.Plus(cost.Gets(ticks * idleTickReads)).Plus(cost.Puts(ticks * idleTickWrites))
+		busy = busy.Plus(cost.Gets(ticks * busyTickReads)).Plus(cost.Puts(ticks * busyTickWrites))
 	}
 	if d.Drafter == nil { // Athena bills a minimum for each query.
 		queries := int64(ticks * athenaPasses)
 		busy = busy.Plus(cost.Cost{Queries: queries, Dollars: d.price(0).Dollars * cost.Dollars(queries)})
 	}
-	return idle, busy
+	return idle, busy, nil
 }

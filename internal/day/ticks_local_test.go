@@ -4,6 +4,7 @@ package day_test
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
+	"github.com/daybook/daybook/internal/edit"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/state/versioned"
@@ -240,4 +242,29 @@ func TestScheduledRunsListEveryOlderDayInRotation(t *testing.T) {
 		Must(t, err)
 		require.Equal(t, want, resultOn(result, Day).InsertedRows)
 	}
+}
+
+func TestTheDailyRunRemovesWhatAMergeHasReplaced(t *testing.T) {
+	b := Local(t, ticking, "transactional: true")
+	tickEach(b, 3)
+	dataFiles := func() (n int) {
+		for key := range b.Snapshot() {
+			n += strings.Count(key, ".parquet")
+		}
+		return n
+	}
+	wantComplete(t, closeDay(b), 0, 15)
+	require.Equal(t, 4, dataFiles(), "queries may still be reading them")
+	handle, err := edit.Open(t.Context(), b.Project, Name, "")
+	Must(t, err)
+	Must(t, handle.RemoveReplaced(t.Context(), time.Now().Add(time.Second)))
+	require.Equal(t, 1, dataFiles())
+
+	// A file that no snapshot has, as old as one of yesterday's ticks.
+	orphan := Name + "/data/day=" + string(Day) + "/replaced.parquet"
+	Must(t, b.Warehouse.Put(t.Context(), orphan, []byte("x")))
+	Must(t, os.Chtimes(b.Warehouse.URL(orphan), hour(10), hour(10)))
+	wantComplete(t, closeDay(b), 0, 15)
+	require.Equal(t, 1, dataFiles())
+	b.RequireExact()
 }

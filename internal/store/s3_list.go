@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,6 +24,7 @@ func (s *S3) List(ctx context.Context, prefix string, skip Skip) iter.Seq2[Objec
 		in := s.listInput(prefix)
 		in.OptionalObjectAttributes = []types.OptionalObjectAttributes{types.OptionalObjectAttributesRestoreStatus}
 		for {
+			countListing(ctx)
 			page, err := s.client.ListObjectsV2(ctx, in)
 			if err != nil {
 				fail(err)
@@ -65,6 +67,7 @@ func (s *S3) Folders(ctx context.Context, folder string) ([]string, error) {
 	in.Delimiter = aws.String("/")
 	var names []string
 	for pages := s3.NewListObjectsV2Paginator(s.client, in); pages.HasMorePages(); {
+		countListing(ctx)
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, s.explain("list", folder, err)
@@ -105,5 +108,18 @@ func listedObject(key string, item types.Object) Object {
 		Version:  etagVersion(item.ETag),
 		Modified: aws.ToTime(item.LastModified),
 		Archived: cold && !restored,
+	}
+}
+
+type listingsKey struct{}
+
+// CountListings returns a context under which each request that lists S3 adds one to the count.
+func CountListings(ctx context.Context, count *atomic.Int64) context.Context {
+	return context.WithValue(ctx, listingsKey{}, count)
+}
+
+func countListing(ctx context.Context) {
+	if count, ok := ctx.Value(listingsKey{}).(*atomic.Int64); ok {
+		count.Add(1)
 	}
 }

@@ -28,7 +28,7 @@ type suite struct {
 var suites = []suite{
 	{"peer", (*bench).peer}, {"scale", (*bench).scale}, {"workers", (*bench).workers},
 	{"backfill", (*bench).backfill}, {"edits", (*bench).edits}, {"days", (*bench).manyDays},
-	{"archive", (*bench).archive},
+	{"archive", (*bench).archive}, {"ticks", (*bench).ticks},
 }
 
 func main() {

@@ -37,6 +37,7 @@ const (
 	Costly      = "costly"    // See CostOf.
 	Throttled   = "throttled" // In January.
 	OneBadDay   = "one_bad_day"
+	Ticked      = "ticked"       // Its first pass leaves small files.
 	Spread      = "spread"       // Each object is a batch, and they are parsed at once.
 	SpreadFails = "spread_fails" // One cannot be parsed, while the others hang.
 )
@@ -187,6 +188,7 @@ func (s *Script) Verify(_ context.Context, in activities.VerifyInput) (verdict a
 	if n := s.count("Verify", in.Dataset); in.Dataset == Missing || in.Dataset == Doubled || in.Dataset == MissingOnce && n == 1 {
 		verdict.State, verdict.Error, verdict.Curable = day.Mismatch, "scripted mismatch", in.Dataset != Doubled
 	}
+	verdict.Unmerged = in.Dataset == Ticked && s.Calls("Verify", in.Dataset) == 1
 	return verdict, nil
 }
 

@@ -73,7 +73,7 @@ func (t *Table) dropOld(ctx context.Context, base *Snapshot) error {
 		return err
 	}
 	logged := slices.Collect(base.metadata.PreviousFiles())
-	next, err := builder.TrimMetadataLogs(keptVersions).Build()
+	next, err := builder.TrimMetadataLogs(keptVersions - 1).Build() // It adds the current one.
 	if err != nil {
 		return err
 	}

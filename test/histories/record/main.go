@@ -75,7 +75,7 @@ func (r recorder) all(ctx context.Context) error {
 	for _, dataset := range []string{
 		histories.Smooth, histories.Proven, histories.TooBig, histories.NeverFits, histories.StaleOnce,
 		histories.MissingOnce, histories.Missing, histories.Doubled, histories.Denied, histories.Hangs,
-		histories.Spread, histories.SpreadFails,
+		histories.Spread, histories.SpreadFails, histories.Ticked,
 	} {
 		if err := record(ctx, r, "day-"+dataset, dataset, workflows.CompactDay, workflows.DayInput{Dataset: dataset, Day: "2024-01-01"}); err != nil {
 			return err
@@ -95,6 +95,9 @@ func (r recorder) all(ctx context.Context) error {
 	}
 	scheduled := workflows.ScheduledInput{Dataset: histories.Proven, LookBack: new(1), Expire: &workflows.ScheduledExpiry{OlderThanDays: 30}}
 	if err := record(ctx, r, "scheduled", scheduled.Dataset, workflows.CompactScheduled, scheduled); err != nil {
+		return err
+	}
+	if err := record(ctx, r, "tick", histories.Smooth, workflows.CompactTick, workflows.TickInput{Dataset: histories.Smooth}); err != nil {
 		return err
 	}
 	if err := record(ctx, r, "expire", histories.OneBadDay, workflows.ExpireRaw, workflows.ExpireInput{Dataset: histories.OneBadDay, OlderThanDays: 30}); err != nil {
