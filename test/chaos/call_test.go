@@ -98,6 +98,11 @@ func (c *call) readsRaw() bool {
 	return c.Operation == "GetObject" && strings.HasPrefix(c.Key, rawFolder)
 }
 
+func (c *call) readsTable() bool {
+	return c.Operation == "GetObject" && strings.HasPrefix(c.Key, warehouseFolder+datasetPrefix) && !strings.Contains(c.Key, "/metadata/") &&
+		!strings.HasSuffix(c.Key, ".json")
+}
+
 func (c *call) putsArchive() bool { return c.puts(archivesFolder) }
 
 func (c *call) removesArchiveDraft() bool { return c.removes(archivesFolder) }

@@ -53,6 +53,16 @@
 // Or the worker is frozen while the other engine completes the day. Or Athena writes part of a day that the local
 // engine has drafted, and gives it back.
 //
+// # Ticks
+//
+// On either engine, three ticks or more load the day, with new objects before each. Then the closing run merges
+// their files, in some plans after loading one more object. Each plan has faults of both parts.
+//
+//   - The ticks get faults of a load, in most plans from the second tick on. One may also be frozen until another worker has closed the day.
+//   - The merge's worker is killed or frozen while it reads, copies, swaps or cleans up, and another merges the day or
+//     loads a late object in a tick. A dead worker's swap arrives late. The workflow is cancelled, terminated or reset.
+//     A call fails or loses its reply.
+//
 // # Tasks
 //
 // DELETE, UPDATE, CLEAR COLUMN, COMPACT, convert, expire and vacuum run on a complete day, which afterwards takes late objects.
@@ -70,6 +80,8 @@
 //   - no two queries that write were active at once, apart from an edit's that set properties or fill its own staged partition;
 //   - no local load, expire or vacuum called Athena;
 //   - no draft, copy, old version of either, unfinished upload or raw table is left, at most one run later;
+//   - each tick left exactly the rows so far and the day open, unless a run had closed it;
+//   - the closed day has one file for each partition, and passes verify;
 //   - the task did its work, and expire took only objects whose rows are all in the table;
 //   - where it archived them, restore gives each back, and no draft is left.
 //

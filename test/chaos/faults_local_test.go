@@ -53,13 +53,13 @@ func failCall(tr *trial, dice *rand.Rand, fired func()) {
 }
 
 func losePublishReply(tr *trial, dice *rand.Rand, fired func()) {
-	tr.insist(lostReplies(dice), tr.variant.publishing().matches, (*call).loseReply, fired)
+	tr.insist(lostReplies(dice), tr.publishing().matches, (*call).loseReply, fired)
 }
 
 // publishLate kills the worker with its rows' publication on the wire.
 // That arrives when the day has had a late object and all its runs have ended, so nothing is left to mend it.
 func publishLate(tr *trial, _ *rand.Rand, fired func()) {
-	tr.atCall(tr.variant.publishing(), 0, false, fired, func(ctx context.Context) bool {
+	tr.atCall(tr.publishing(), 0, false, fired, func(ctx context.Context) bool {
 		tr.worker.Load().kill()
 		tr.newObject()
 		tr.runRival(tr.load())

@@ -61,6 +61,7 @@ func (tr *trial) serveCall(described athenaserver.Call, w http.ResponseWriter, r
 	case c.Operation == "GetQueryExecution":
 		defer tr.polls.Add(1)
 	}
+	defer tr.noteClosing(c)
 	for _, hook := range tr.onCall {
 		if tr.armed.Load() && hook(c) {
 			return

@@ -32,6 +32,7 @@ type moment struct {
 
 var (
 	readingRaw     = moment{"reading a raw object", (*call).readsRaw, objectsAtOnce}
+	readingTable   = moment{"reading a table's file", (*call).readsTable, leastTicks}
 	uploadingDraft = moment{"uploading a draft", (*call).uploadsDraft, 1}
 	storingIntent  = moment{"storing the intent", (*call).putsIntent, 1}
 	copyingDraft   = moment{"copying a draft into the table", (*call).copies, 1}
@@ -56,9 +57,18 @@ var (
 	beforeVerifying = []moment{readingRaw, uploadingDraft, storingIntent, copyingDraft}
 )
 
+func (m moment) times(calls int) moment {
+	m.calls = calls
+	return m
+}
+
 // moments returns the calls that the plan's work is sure to make.
 func (p *plan) moments() []moment {
 	switch {
+	case p.aimsAtMerge: // It stores one write for the copy and one for the swap, and saves the state after each.
+		return []moment{
+			readingTable, uploadingDraft, storingIntent.times(2), copyingDraft, p.publishing(), p.publishing(), savingState.times(5), removingDraft,
+		}
 	case p.archives:
 		return slices.Concat(ofArchiving, ofArchiving, p.task.moments)
 	case p.task != nil:
@@ -68,15 +78,15 @@ func (p *plan) moments() []moment {
 	case p.kind.switches:
 		return beforeVerifying
 	}
-	return append([]moment{p.variant.publishing(), p.variant.publishing(), removingDraft, savingState}, beforeVerifying...)
+	return append([]moment{p.publishing(), p.publishing(), removingDraft, savingState}, beforeVerifying...)
 }
 
 // publishing is the local engine's call that shows rows to readers.
-func (v variant) publishing() moment {
+func (p *plan) publishing() moment {
 	switch {
-	case v.sets(transactional):
+	case p.variant.sets(transactional):
 		return committing
-	case v.sets(replacing):
+	case p.variant.sets(replacing), p.aimsAtMerge:
 		return movingPointer
 	}
 	return copyingDraft
@@ -84,7 +94,7 @@ func (v variant) publishing() moment {
 
 // midway strikes once: while Athena runs a write, or else with the worker held.
 func (tr *trial) midway(dice *rand.Rand, fired func(), act strike) {
-	if tr.kind.engine == onAthena || tr.editsOnAthena() && dice.IntN(2) == 0 {
+	if tr.kind.engine == onAthena && !tr.aimsAtMerge || tr.editsOnAthena() && dice.IntN(2) == 0 {
 		tr.duringWrite(dice, func(ctx context.Context, _ query) {
 			if act(ctx) {
 				tr.count(byMoment, "while Athena runs a write")

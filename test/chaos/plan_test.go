@@ -64,6 +64,7 @@ var (
 	publishLost   = fault{"publishing reply lost", losePublishReply}
 	publishedLate = fault{"worker killed, publishing late", publishLate}
 	thereAndBack  = fault{"engine changed and back", switchAndBack}
+	twoStarters   = fault{"two starters", startTwo}
 	twoWorkers    = fault{"two workers", addWorker}
 	killUpload    = fault{"killed while uploading", killUploading}
 	overwritten   = fault{"object overwritten briefly", overwriteBriefly}
@@ -73,7 +74,7 @@ var (
 	}
 	localData      = []fault{objectArrives, objectGrows, overwritten, {"object grows as it is read", growUnderCall(readingRaw)}}
 	localProcesses = []fault{
-		stall, killed, twoWorkers, terminated, stall, killUpload, {"two starters", startTwo}, cancelled, stall, unnoticed, reset,
+		stall, killed, twoWorkers, terminated, stall, killUpload, twoStarters, cancelled, stall, unnoticed, reset,
 		publishedLate, killed,
 	}
 
@@ -111,6 +112,7 @@ type kind struct {
 	engine   engine // That the config names at first.
 	switches bool
 	inFolder bool
+	ticks    bool
 }
 
 var (
@@ -118,13 +120,15 @@ var (
 	localLoad     = kind{name: "local load into S3", engine: onWorkers}
 	athenaToLocal = kind{name: "Athena to local", engine: onAthena, switches: true}
 	localToAthena = kind{name: "local to Athena", engine: onWorkers, switches: true}
+	athenaTicks   = kind{name: "ticks on Athena", engine: onAthena, ticks: true}
+	localTicks    = kind{name: "local ticks into S3", engine: onWorkers, ticks: true}
 	folderTask    = kind{name: "task in a folder", engine: onWorkers, inFolder: true}
 	s3Task        = kind{name: "task in S3", engine: onWorkers}
 
 	// Seeds take these in turn. Queries cost the most, so the kinds without them come most often.
 	kinds = []kind{
-		localLoad, athenaLoad, folderTask, localLoad, s3Task, localLoad, athenaToLocal, folderTask, localLoad, athenaLoad,
-		localLoad, s3Task, folderTask, localLoad, athenaLoad, localLoad, localToAthena, folderTask, localLoad, s3Task,
+		localLoad, athenaLoad, folderTask, localTicks, s3Task, localLoad, athenaToLocal, folderTask, localLoad, athenaLoad,
+		localLoad, s3Task, folderTask, localTicks, athenaTicks, localLoad, localToAthena, folderTask, localLoad, s3Task,
 	}
 )
 
@@ -138,6 +142,8 @@ type plan struct {
 	versioned bool  // The bucket keeps old versions.
 	archives  bool  // Its expiry packs the objects first.
 	faults    []fault
+
+	aimsAtMerge bool // Set while a fault of the merge is being armed.
 }
 
 // newPlan numbers the plans of each kind, and rotates them through lists whose lengths share no factor, so that
@@ -154,6 +160,8 @@ func newPlan(seed uint64) plan {
 		p.loadLocally(n, dice)
 	case athenaToLocal, localToAthena:
 		p.changeEngine(n, dice)
+	case athenaTicks, localTicks:
+		p.loadInTicks(n, dice)
 	case folderTask:
 		p.strikeTask(nth(folderTasks, n), n, dice)
 	case s3Task:
@@ -329,11 +337,20 @@ func TestSeedsInARowHaveEveryFaultAndVariant(t *testing.T) {
 	for _, f := range taskProcesses {
 		wanted = append(wanted, folderTask.name+f.name, s3Task.name+f.name)
 	}
+	for k, faults := range map[kind][]fault{athenaTicks: slices.Concat(athenaTickProcesses, athenaTickServices), localTicks: localTickProcesses} {
+		for _, f := range faults {
+			wanted = append(wanted, k.name+f.name)
+		}
+		for _, f := range mergeProcesses {
+			wanted = append(wanted, k.name+inMerge(f).name)
+		}
+	}
 	for _, f := range formats {
 		wanted = append(wanted, localLoad.name+f.name, folderTask.name+f.name)
 	}
 	for k, variants := range map[kind][]variant{
 		athenaLoad: athenaVariants, localLoad: localVariants, athenaToLocal: switchVariants, localToAthena: switchVariants,
+		athenaTicks: athenaTickVariants, localTicks: localTickVariants,
 	} {
 		for _, v := range variants {
 			wanted = append(wanted, k.name+v.name)

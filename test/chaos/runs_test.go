@@ -19,6 +19,7 @@ type report struct {
 	State      string `json:"state"`
 	TargetRows int    `json:"target_rows"`
 	Error      string `json:"error"`
+	Pending    int    `json:"pending_objects"` // An open day is not called pending.
 	// Warning is an edit's, and Days are those of an expiry, which goes on after one has failed.
 	Warning string                   `json:"warning"`
 	Days    []struct{ Error string } `json:"days"`
@@ -35,6 +36,7 @@ type input struct {
 	Dataset       string `json:"dataset,omitempty"`
 	Day           string `json:"day,omitempty"`
 	Replace       bool   `json:"replace,omitempty"`
+	Tick          bool   `json:"tick,omitempty"`
 	Statement     string `json:"statement,omitempty"`
 	ID            string `json:"id,omitempty"`
 	Table         string `json:"table,omitempty"`
@@ -43,7 +45,7 @@ type input struct {
 	Archive       bool   `json:"archive,omitempty"`
 }
 
-func (tr *trial) load() job { return job{"CompactDay", input{Dataset: tr.dataset, Day: day}} }
+func (tr *trial) load() job { return tr.loadAs(tr.ticking.Load()) }
 
 func (tr *trial) rivalQueue() string { return tr.dataset + "_rival" }
 

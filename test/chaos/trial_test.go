@@ -35,6 +35,7 @@ const (
 type trial struct {
 	plan
 	hooks
+	tickPhase
 	t       *testing.T
 	ctx     context.Context
 	abort   context.CancelCauseFunc
@@ -104,7 +105,7 @@ func try(t *testing.T, p plan, shared *server, workerPath string) outcome {
 		if tr.task != nil || tr.round > 0 {
 			tr.newObjects()
 		}
-		o := tr.outcome(tr.settle(tr.load()), tr.look().rows)
+		o := tr.outcome(tr.loadDay(), tr.look().rows)
 		if o.report.State != "complete" || !o.exact() || len(o.complaints) > 0 {
 			return o
 		}
@@ -116,6 +117,13 @@ func try(t *testing.T, p plan, shared *server, workerPath string) outcome {
 	return outcome{}
 }
 
+func (tr *trial) loadDay() report {
+	if tr.kind.ticks {
+		return tr.tickAndClose()
+	}
+	return tr.settle(tr.load())
+}
+
 // settle runs a workflow, again after pending, a cancellation or a termination.
 func (tr *trial) settle(work job) (last report) {
 	tr.job.Store(&work)
@@ -124,7 +132,7 @@ func (tr *trial) settle(work job) (last report) {
 		tr.start()
 		last = tr.awaitRun()
 		must(tr.t, context.Cause(tr.ctx))
-		if last.State != "pending" && last.State != "interrupted" {
+		if last.State != "pending" && last.State != "interrupted" && (last.State != "open" || last.Pending == 0) {
 			break
 		}
 	}
@@ -142,7 +150,8 @@ func (tr *trial) conclude(last report) outcome {
 		last = tr.settle(tr.load())
 		tr.left = tr.leftovers()
 	}
-	if tr.task != nil { // A run reads no values of files that its receipt names, and the task has written that receipt.
+	if tr.task != nil || tr.kind.ticks { // A run reads no values of files that its receipt names, and the task or the merge has written that receipt.
+		tr.configure(tr.dataset, onWorkers)
 		tr.command("verify", nil, program("daybook"), "verify", "--config", tr.dataset+".yaml", "--day", day)
 	}
 	// A query costs as much as a plan without any, so only some of those also show that Trino reads their table.
@@ -170,6 +179,9 @@ func (tr *trial) prepare() {
 	tr.settings = slices.Concat(tr.variant.tables.create(tr), tr.variant.settings)
 	if tr.has(expiry) {
 		tr.settings = append(tr.settings, "role_arn: arn:aws:iam::123456789012:role/daybook")
+	}
+	if tr.kind.ticks {
+		tr.settings = append(tr.settings, "schedule: {every: 5m}")
 	}
 	if tr.batches {
 		tr.settings = append(tr.settings, "batch_size: 1B")

@@ -26,19 +26,23 @@ var (
 	plain              = variant{"insert", nil, logTable{}}
 	flatKeys           = variant{"flat keys", nil, logTable{flat: true}}
 	iceberg            = variant{"Iceberg insert", []string{transactional}, logTable{}}
+	icebergMerge       = variant{"Iceberg merge", []string{transactional, "strategy: merge"}, logTable{}}
 	plainReplace       = variant{"replace", []string{replacing}, logTable{}}
 	icebergReplace     = variant{"Iceberg replace", []string{transactional, replacing}, logTable{}}
 	partitioned        = variant{"partition_by", []string{regionLayout, byRegion}, logTable{}}
 	icebergPartitioned = variant{"Iceberg partition_by", []string{transactional, regionLayout, byRegion}, logTable{}}
 
 	athenaVariants = []variant{
-		plain, flatKeys, iceberg, {"Iceberg merge", []string{transactional, "strategy: merge"}, logTable{}},
-		plainReplace, icebergReplace, partitioned,
+		plain, flatKeys, iceberg, icebergMerge, plainReplace, icebergReplace, partitioned,
 		{"own tables by key", []string{"key: [requestid]"}, ownTables{unique: true}},
 		{"own tables by checksum", nil, ownTables{}},
 	}
 	localVariants  = []variant{plain, iceberg, partitioned, plainReplace, icebergPartitioned, flatKeys, icebergReplace}
 	switchVariants = []variant{plain, iceberg, partitioned, plainReplace, icebergReplace}
+
+	// The others may not have ticks.
+	athenaTickVariants = []variant{plain, iceberg, flatKeys, icebergPartitioned, icebergMerge}
+	localTickVariants  = []variant{plain, iceberg, flatKeys, icebergPartitioned}
 )
 
 func (v variant) sets(setting string) bool { return slices.Contains(v.settings, setting) }
