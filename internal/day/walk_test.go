@@ -28,13 +28,15 @@ type walk struct {
 	records       int
 	columns       int // How many of laterColumns the config has.
 	transactional bool
+	ticks         bool // The day is loaded by ticks for now.
+	closed        bool // A run that is no tick has listed it.
 }
 
 var laterColumns = []string{"c1: int", "c2: int", "c3: int"}
 
 func (w *walk) configure() {
 	columns := append([]string{"id: int", "n: int", "seen: timestamp"}, laterColumns[:w.columns]...)
-	w.Configure("format: jsonl", "columns: {"+strings.Join(columns, ", ")+"}", fmt.Sprint("transactional: ", w.transactional))
+	w.Configure(ticking, "format: jsonl", "columns: {"+strings.Join(columns, ", ")+"}", fmt.Sprint("transactional: ", w.transactional))
 }
 
 // write appends to one of a few objects, and returns its key. It ends any unfinished line, and with cut leaves another.
@@ -71,14 +73,56 @@ func (w *walk) update() {
 	w.edit("ALTER TABLE access CLEAR COLUMN extra_fields", "UPDATE access SET n = n + 1 WHERE id % 3 = 1")
 }
 
+// load runs a tick or a whole run, and checks what that and an audit say of the day.
+func (w *walk) load(story string) {
+	var got day.Result
+	if w.ticks {
+		got = tick(w.Bed, hour(10))
+	} else {
+		got, w.closed = w.Run(), true
+	}
+	require.Equal(w.T, w.unlessOpen(day.Complete), got.State, "%s\n%s", got.Error, story)
+	audited := audit(w.Bed)
+	require.Contains(w.T, []day.State{day.Complete, got.State}, audited.State, "%s\n%s", audited.Error, story)
+	for _, result := range []day.Result{got, audited} {
+		require.Zero(w.T, cmp.Or(result.LinesOnlyObjects, result.UnprovenObjects, result.PendingObjects), story)
+	}
+}
+
+func (w *walk) unlessOpen(state day.State) day.State {
+	if w.closed {
+		return state
+	}
+	return day.Open
+}
+
+// tick also leaves the loads after the next steps to ticks.
+func (w *walk) tick() {
+	w.ticks = true
+	w.write(false)
+	require.Equal(w.T, w.unlessOpen(day.Complete), tick(w.Bed, hour(10)).State)
+}
+
+func (w *walk) close() {
+	w.tick()
+	rows := w.TableRows()
+	w.ticks = false
+	w.load("in the closing run")
+	require.Len(w.T, w.Files(), 1)
+	w.RequireRows(rows)
+}
+
 var walkSteps = map[string]func(*walk){
 	"append":      func(w *walk) { w.write(false) },
 	"half a line": func(w *walk) { w.write(true) },
 	"delete":      (*walk).delete,
 	"update":      (*walk).update,
+	"tick":        (*walk).tick,
+	"closing run": (*walk).close,
 	"append during a run": func(w *walk) {
 		key := w.write(false)
-		p := plan(w.Bed)
+		p, err := w.Dataset.EnsurePartitions(w.T.Context(), Day, day.Options{Tick: w.ticks})
+		Must(w.T, err)
 		for _, part := range p.Parts {
 			if w.Dataset.Insert(w.T.Context(), Day, p.Fingerprint, part, "test") != nil {
 				return // It has found a half row.
@@ -87,7 +131,9 @@ var walkSteps = map[string]func(*walk){
 		w.records++
 		w.objects[key] += fmt.Sprintf(`{"id":%d,"c1":1,"c2":2,"c3":3}`+"\n", w.records)
 		w.Put(key, []byte(w.objects[key]))
-		require.Equal(w.T, day.Pending, verify(w.Bed, p).State)
+		got := verify(w.Bed, p)
+		require.Equal(w.T, w.unlessOpen(day.Pending), got.State)
+		require.Equal(w.T, 1, got.PendingObjects)
 	},
 	"new column": func(w *walk) {
 		w.columns = min(w.columns+1, len(laterColumns))
@@ -104,13 +150,14 @@ var walkSteps = map[string]func(*walk){
 	"rebuild": func(w *walk) {
 		got := w.RunDay(workflows.DayInput{Dataset: Name, Day: string(Day), Replace: true, DiscardEdits: true})
 		require.Equal(w.T, day.Complete, got.State, got.Error)
+		w.closed = true
 	},
 	"archive": func(w *walk) {
 		for _, got := range expireOn(w.Bed, 31, workflows.ExpireInput{Archive: true}).Days {
 			require.Empty(w.T, got.Error)
-			require.Empty(w.T, got.Kept)
+			require.Equal(w.T, w.closed, len(got.Kept) == 0, "kept: %v", got.Kept)
 		}
-		w.expired = true
+		w.expired = w.closed
 	},
 	"restore": func(w *walk) {
 		if w.expired { // Objects that have grown since are left as they are.
@@ -126,17 +173,19 @@ func TestNoOrderOfStepsLosesTheProofOfValues(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := &walk{Bed: Local(t), random: rand.New(rand.NewPCG(seed, 0)), objects: map[string]string{}, transactional: seed%2 == 0}
 			w.configure()
-			taken := []string{"append"}
+			taken := []string{"tick"}
+			if seed%8 < 2 {
+				taken = []string{"append"}
+			}
 			for range 20 {
 				taken = append(taken, names[w.random.IntN(len(names))])
 			}
 			for i, name := range taken {
 				walkSteps[name](w)
-				for _, got := range []day.Result{w.Run(), audit(w.Bed)} {
-					require.Equal(t, day.Complete, got.State, "%s\nafter %q", got.Error, taken[:i+1])
-					require.Zero(t, cmp.Or(got.LinesOnlyObjects, got.UnprovenObjects), "after %q", taken[:i+1])
-				}
+				w.load(fmt.Sprintf("after %q", taken[:i+1]))
 			}
+			w.ticks = false
+			w.load("at the end")
 			w.Edit("ALTER TABLE access COMPACT MAJOR")
 			stored := w.Stored()
 			changed := stored.At(w.random.IntN(len(stored.Rows)), "n")
