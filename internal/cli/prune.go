@@ -75,13 +75,18 @@ func (p *pruning) prune(ctx context.Context, d *day.Dataset) error {
 	}
 	showHoldings(p.planPrinter(p.consent, p.asJSON), holdings, true)
 	what := describeHoldings(holdings)
-	switch {
-	case len(days) == 0:
+	rule := fmt.Sprintf("scheduled runs drop each day of %s that is more than %s old", name, english.Plural(d.Config.KeepDays(), "day", ""))
+	question := fmt.Sprintf("Drop %s, and let %s? This cannot be undone.", what, rule)
+	if len(days) == 0 {
 		p.note("%s has no day before %s to drop.", name, first)
-	case p.dryRun:
+		question = fmt.Sprintf("Let %s?", rule)
+	} else if p.dryRun {
 		p.note("Dry run: it would drop %s of %s.", what, name)
-	case !p.yes && !p.agrees(ctx, fmt.Sprintf("Drop %s of %s? This cannot be undone.", what, name)):
-		return fault.New(fault.Failed, "stopped: nothing of %s was dropped", name)
+	}
+	confirmed, unreadable := retention.ConfirmedKeep(ctx, d)
+	isNew := unreadable != nil || confirmed != d.Config.KeepDays() // Confirming replaces a damaged record.
+	if p.asks() && (len(days) > 0 || isNew) && !p.agrees(ctx, question) {
+		return fault.New(fault.Failed, "stopped: nothing of %s was dropped, and its keep was not confirmed", name)
 	}
 	done := 0
 	if !p.dryRun {
@@ -98,6 +103,9 @@ func (p *pruning) prune(ctx context.Context, d *day.Dataset) error {
 	if err == nil && done > 0 {
 		p.note("Dropped %s of %s.", what, name)
 		p.noteVersionedBucket(d)
+	}
+	if err == nil && isNew && !p.dryRun {
+		p.note("From now on, %s.", rule)
 	}
 	return err
 }
@@ -134,7 +142,7 @@ func showHoldings(show func(string, ...any), holdings []day.Holding, archivesGo 
 		case first.Archived:
 			remark = "only their archives have the raw logs"
 		case first.OnlyCopy:
-			remark = "NO OTHER COPY, since raw logs are gone or about to expire"
+			remark = "NO OTHER COPY, since raw logs are gone, changed, about to expire or not on record"
 		}
 		if archivesGo && slices.ContainsFunc(holdings[:n], func(h day.Holding) bool { return h.ArchiveBytes > 0 }) {
 			remark += ", and the archives go too"

@@ -88,7 +88,8 @@ func (d *Dataset) Holding(ctx context.Context, day calendar.Day) (Holding, error
 		return h, err
 	}
 	ledger, err := t.Ledger(ctx)
-	h.OnlyCopy = ledger == nil && len(files) > 0
+	// Without a ledger of these very files there is no telling where their rows came from.
+	h.OnlyCopy = len(files) > 0 && (err != nil || !t.accountsFor(files))
 	h.Archived = !h.OnlyCopy
 	for _, entry := range ledger {
 		if entry.Rows > 0 && !elsewhere[entry.Identity] {
@@ -97,7 +98,7 @@ func (d *Dataset) Holding(ctx context.Context, day calendar.Day) (Holding, error
 		}
 	}
 	h.Archived = h.Archived && h.OnlyCopy
-	return h, err
+	return h, ctx.Err()
 }
 
 // rawCopies returns the day's raw objects that are not about to go. A source that cannot be listed shows none.
@@ -155,4 +156,18 @@ func (d *Dataset) Drop(ctx context.Context, day calendar.Day, archives bool) err
 	}
 	tx.State.Dropped.Finished = time.Now().UTC()
 	return tx.Save(ctx)
+}
+
+// RemoveWorkspaces also removes those that have not ended. It is for a dataset whose days have all been dropped.
+func (d *Dataset) RemoveWorkspaces(ctx context.Context) error {
+	for _, keeper := range d.Workspaces {
+		workspaces, err := keeper.Workspaces(ctx)
+		for _, workspace := range workspaces {
+			err = errors.Join(err, keeper.RemoveWorkspace(ctx, workspace))
+		}
+		if err != nil {
+			return d.cleanupError(err)
+		}
+	}
+	return nil
 }

@@ -10,6 +10,9 @@ import (
 // DropDataset removes a dataset's table, its history and its receipts. Its raw logs and archives stay.
 // The receipts go last, so that after a kill the days that are gone are still barred, and a repeat finishes it.
 func (h *Handle) DropDataset(ctx context.Context) error {
+	if _, err := h.dataset.Inspect(ctx); err != nil { // The name may be another table's.
+		return err
+	}
 	days, err := h.dataset.Undropped(ctx, "")
 	if err != nil {
 		return err
@@ -19,10 +22,10 @@ func (h *Handle) DropDataset(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := h.dataset.RemoveEndedWorkspaces(ctx); err != nil {
+	if err := h.dataset.RemoveWorkspaces(ctx); err != nil {
 		return err
 	}
-	if err := h.Tables.RemoveDataset(ctx, *h.dataset.Definition, h.name+draftSuffix); err != nil {
+	if err := h.Tables.RemoveDataset(ctx, *h.dataset.Definition); err != nil {
 		return err
 	}
 	if err := store.RemoveFolder(ctx, h.Store, h.historyFolder()); err != nil {

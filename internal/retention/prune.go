@@ -22,22 +22,26 @@ func ConfirmKeep(ctx context.Context, d *day.Dataset) error {
 // ConfirmedKeep returns the keep that an unattended run goes by, or 0 if it drops nothing.
 func ConfirmedKeep(ctx context.Context, d *day.Dataset) (days int, err error) {
 	confirmed, err := d.States.Keep(ctx)
-	if wanted := d.Config.KeepDays(); err == nil && confirmed > 0 && wanted > 0 {
-		days = max(confirmed, wanted)
+	return longerKeep(confirmed, d.Config.KeepDays()), err
+}
+
+// longerKeep takes 0 to be for ever.
+func longerKeep(a, b int) int {
+	if min(a, b) <= 0 {
+		return 0
 	}
-	return days, err
+	return max(a, b)
 }
 
 // PruneUnattended drops the days that are older than ConfirmedKeep, and returns them.
 func PruneUnattended(ctx context.Context, d *day.Dataset, today calendar.Day) ([]calendar.Day, error) {
-	keep, err := ConfirmedKeep(ctx, d)
+	confirmed, err := d.States.Keep(ctx)
 	if err != nil {
 		return nil, err
 	}
+	keep := longerKeep(confirmed, d.Config.KeepDays())
 	// Once keep has been lengthened or removed, going back to what it was is a shortening like any other.
-	if confirmed, err := d.States.Keep(ctx); err != nil {
-		return nil, err
-	} else if confirmed != keep {
+	if keep != confirmed {
 		if err := d.States.SetKeep(ctx, keep); err != nil {
 			return nil, err
 		}
@@ -56,12 +60,10 @@ func PruneUnattended(ctx context.Context, d *day.Dataset, today calendar.Day) ([
 func Prune(ctx context.Context, d *day.Dataset, days []calendar.Day, done func(int)) error {
 	for i, date := range days {
 		if err := table.UntilUncontended(func() error { return d.Drop(ctx, date, true) }); err != nil {
-			return fault.New(fault.Classify(err), "dropping %s %s, after %d of %d days: %w", d.Config.Name, date, i, len(days), err)
+			return fault.New(fault.Classify(err), "dropping %s %s, after %d of %d days, which a repeat goes on from: %w",
+				d.Config.Name, date, i, len(days), err)
 		}
 		done(i + 1)
-	}
-	if len(days) == 0 {
-		return nil
 	}
 	return d.RemoveEndedWorkspaces(ctx)
 }

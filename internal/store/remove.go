@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,11 +43,21 @@ func RemoveAll(ctx context.Context, from Store, prefix string) error {
 
 // RemoveFolder is RemoveAll for a key that ends in a slash. On disk the folder itself goes too, and no link in it is followed.
 func RemoveFolder(ctx context.Context, from Store, folder string) error {
-	if !filepath.IsLocal(folder) || !strings.HasSuffix(folder, "/") {
+	if name, ok := strings.CutSuffix(folder, "/"); !ok || name == "." || !fs.ValidPath(name) {
 		return fault.New(fault.Failed, "%q is no folder of %s", folder, from.URL(""))
 	}
 	if IsS3(from.URL("")) {
 		return RemoveAll(ctx, from, folder)
 	}
-	return os.RemoveAll(from.URL(folder))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	path := filepath.Clean(from.URL(folder))
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	if err := SyncDir(filepath.Dir(path)); !isAbsent(err) { // The caller may record that it is gone.
+		return err
+	}
+	return nil
 }

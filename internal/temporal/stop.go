@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
 
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/workflows"
@@ -28,7 +29,7 @@ func JoinOrServe(ctx context.Context, cfg *config.Config, waiting func(pid int))
 func (s *Session) StopDataset(ctx context.Context, dataset string) error {
 	schedule, err := s.Schedule(ctx, dataset)
 	if err == nil && schedule != nil && schedule.TaskQueue == s.TaskQueue {
-		err = s.DeleteSchedule(ctx, dataset)
+		err = s.onBoth(ctx, "deleting", dataset, func(schedule client.ScheduleHandle) error { return s.endSchedule(ctx, schedule) })
 	}
 	if err != nil {
 		return err
@@ -46,12 +47,38 @@ func (s *Session) StopDataset(ctx context.Context, dataset string) error {
 			if run.GetTaskQueue() != s.TaskQueue {
 				continue
 			}
-			id := run.GetExecution().GetWorkflowId()
-			if err := s.client.TerminateWorkflow(ctx, id, "", "daybook drop"); err != nil && !isNotFound(err) {
-				return fmt.Errorf("terminating %s at %s: %w", id, s.Address, err)
+			if err := s.terminate(ctx, run.GetExecution().GetWorkflowId()); err != nil {
+				return err
 			}
 		}
 		request.NextPageToken = page.GetNextPageToken()
+	}
+	return nil
+}
+
+// endSchedule asks the schedule itself for its runs. One that has just begun, as after an outage, is not in the server's list yet.
+func (s *Session) endSchedule(ctx context.Context, schedule client.ScheduleHandle) error {
+	if err := schedule.Pause(ctx, client.SchedulePauseOptions{Note: "daybook drop"}); err != nil {
+		return err
+	}
+	described, err := schedule.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	if err := schedule.Delete(ctx); err != nil {
+		return err
+	}
+	for _, run := range described.Info.RunningWorkflows {
+		if err := s.terminate(ctx, run.WorkflowID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) terminate(ctx context.Context, id string) error {
+	if err := s.client.TerminateWorkflow(ctx, id, "", "daybook drop"); err != nil && !isNotFound(err) {
+		return fmt.Errorf("terminating %s at %s: %w", id, s.Address, err)
 	}
 	return nil
 }

@@ -9,8 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// asked runs a statement with a pseudo-terminal as its stdin, and types the answer once the question is there.
 func (s *sandbox) asked(statement, answer string) *process {
+	s.t.Helper()
+	return s.answered(answer, "sql", statement)
+}
+
+// answered runs a command with a pseudo-terminal as its stdin, and types the answer once the question is there.
+func (s *sandbox) answered(answer string, args ...string) *process {
 	s.t.Helper()
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	must(s.t, err)
@@ -18,7 +23,8 @@ func (s *sandbox) asked(statement, answer string) *process {
 	must(s.t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
 	must(s.t, err)
-	p := s.launch("", "sh", "-c", fmt.Sprintf(`exec "$0" "$@" </dev/pts/%d`, number), filepath.Join(binDir, "daybook"), "sql", statement)
+	shell := []string{"-c", fmt.Sprintf(`exec "$0" "$@" </dev/pts/%d`, number), filepath.Join(binDir, "daybook")}
+	p := s.launch("", "sh", append(shell, args...)...)
 	p.awaitText("Type yes or no")
 	_, err = keyboard.WriteString(answer)
 	must(s.t, err)

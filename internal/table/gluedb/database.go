@@ -68,6 +68,9 @@ func (d Database) Require(ctx context.Context, name string) (*types.Table, error
 // CheckOwn fails unless the table lies in that folder of the warehouse. Any other is not daybook's to remove.
 func (d Database) CheckOwn(entry *types.Table, folder string) error {
 	found, root := glue.Location(entry.StorageDescriptor), d.Warehouse.URL(folder)
+	if IsIceberg(entry) { // Another engine's commit may leave the entry no location but this.
+		found = entry.Parameters[MetadataParameter]
+	}
 	if _, inside := store.Within(root, found); !inside {
 		return Elsewhere(entry, found, root)
 	}

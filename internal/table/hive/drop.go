@@ -26,7 +26,12 @@ func (f *Folder) DropStaged(ctx context.Context, day calendar.Day) error {
 	return err
 }
 
-// DropDay is table.Dataset's. The partitions go first, so that queries see the day whole or not at all.
+// RemoveStaging removes all that was staged or swapped out for any day.
+func (f *Folder) RemoveStaging(ctx context.Context) error {
+	return store.RemoveFolder(ctx, f.warehouse, f.stagingRoot())
+}
+
+// DropDay is table.Dataset's. The partitions go first, so that no new query looks for the files.
 func (g *GlueDataset) DropDay(ctx context.Context, day calendar.Day) error {
 	return g.dropPartitions(ctx, g.spec.Name, g.spec.Folder+"/", day)
 }

@@ -21,10 +21,8 @@ func (t *Table) DropDay(ctx context.Context, day calendar.Day) error {
 		}
 	}
 	removed := map[string]bool{}
-	for _, data := range files {
-		for _, file := range data.WithDeletes() {
-			removed[file.URL] = true
-		}
+	for _, file := range files { // Not its delete files: one outside the day's folder may serve other days too.
+		removed[file.URL] = true
 	}
 	// The partition's folder finds the files that were replaced earlier, and those that a killed attempt has left.
 	folder := "/" + table.FolderOf(t.definition, []string{string(day)})
@@ -37,5 +35,8 @@ func (t *Table) DropDay(ctx context.Context, day calendar.Day) error {
 			garbage = append(garbage, file.Key)
 		}
 	}
-	return t.warehouse.Delete(ctx, garbage...)
+	if err := t.warehouse.Delete(ctx, garbage...); err != nil || len(files) == 0 || !t.onDisk() {
+		return err
+	}
+	return t.update(ctx, func(*Snapshot) error { return t.removeEmptyPartitions() })
 }

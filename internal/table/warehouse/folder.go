@@ -1,7 +1,6 @@
 package warehouse
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -54,14 +53,6 @@ func (f *Folder) PrepareEdit(ctx context.Context, definition schema.Table, edit 
 	return hive.InFolder(f.store, definition).PrepareEdit(ctx, edit)
 }
 
-// RemoveDataset implements Warehouse.
-func (f *Folder) RemoveDataset(ctx context.Context, definition schema.Table, draft string) error {
-	if err := hive.InFolder(f.store, definition).Remove(); err != nil {
-		return err
-	}
-	return cmp.Or(f.definitions.Remove(ctx, draft), f.definitions.Remove(ctx, definition.Name))
-}
-
 // CheckForeign passes, since no other program keeps definitions.
 func (*Folder) CheckForeign(context.Context, string) error { return nil }
 
@@ -107,6 +98,8 @@ func (f *Folder) Dataset(spec table.Spec) table.Dataset {
 			return own.Ensure(ctx, day)
 		},
 		inspect: func(ctx context.Context) (table.Inspection, error) { return f.inspect(ctx, spec, own) },
+
+		definition: spec.Table, store: f.store, cleaner: f,
 	}
 }
 
@@ -132,11 +125,15 @@ func (f *Folder) define(ctx context.Context, spec table.Spec, own kind) error {
 	return f.definitions.Save(ctx, spec.Name, *have)
 }
 
+func madeByStatement(name string) error {
+	return fault.New(fault.Usage, "table %s was made by CREATE TABLE: give the dataset another name, or drop that table", name)
+}
+
 func checkDefinition(have *table.Definition, want table.Spec) error {
 	sameKeys := slices.Equal(have.PartitionBy, schema.NamesOf(want.Keys))
 	switch {
 	case have.Table != nil:
-		return fault.New(fault.Usage, "table %s was made by CREATE TABLE: give the dataset another name, or drop that table", want.Name)
+		return madeByStatement(want.Name)
 	case want.Transactional && !have.Transactional:
 		return fault.New(fault.Usage, "table %s was made with transactional: false: put that back, or run `daybook convert %[1]s`",
 			want.Name)

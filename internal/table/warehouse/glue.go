@@ -58,25 +58,6 @@ func (g *Glue) remove(ctx context.Context, definition schema.Table) error {
 	return store.RemoveAll(ctx, g.db.Warehouse, definition.Folder+"/")
 }
 
-// RemoveDataset implements Warehouse.
-func (g *Glue) RemoveDataset(ctx context.Context, definition schema.Table, draft string) error {
-	for _, name := range []string{definition.Name, definition.Staging().Name, draft} {
-		entry, err := g.db.Find(ctx, name, definition.Folder+"/")
-		if err == nil && entry != nil {
-			if err = g.db.CheckOwn(entry, definition.Folder+"/"); err == nil {
-				err = g.db.Glue.RemoveTable(ctx, g.db.Name, name)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := store.RemoveFolder(ctx, g.db.Warehouse, definition.Folder+"/"); err != nil {
-		return err
-	}
-	return cmp.Or(g.definitions.Remove(ctx, draft), g.definitions.Remove(ctx, definition.Name))
-}
-
 // Iceberg implements Cleaner.
 func (g *Glue) Iceberg(definition schema.Table) *iceberg.Table {
 	return iceberg.InGlue(g.db, definition, "")
@@ -190,7 +171,10 @@ func (g *Glue) Dataset(spec table.Spec) table.Dataset {
 		own := iceberg.InGlue(g.db, spec.Table, spec.Format)
 		d.own, d.inspectEntry = own, own.Inspect
 	}
-	return dataset{kind: d.own, rebuilder: plain, ensure: d.ensure, inspect: d.inspect}
+	return dataset{
+		kind: d.own, rebuilder: plain, ensure: d.ensure, inspect: d.inspect,
+		definition: spec.Table, store: g.db.Warehouse, cleaner: g,
+	}
 }
 
 // glueDataset keeps how the config reads records in a definition, since Glue's columns do not show that.
@@ -233,7 +217,9 @@ func (d glueDataset) changedDefinition(ctx context.Context) (*table.Definition, 
 	if err != nil {
 		return nil, err
 	}
-	have = cmp.Or(have, new(table.Definition))
+	if have = cmp.Or(have, new(table.Definition)); have.Table != nil {
+		return nil, madeByStatement(d.spec.Name)
+	}
 	switch changed, err := have.AdoptReading(ctx, d.spec, d.own); {
 	case err != nil:
 		// Another format or stored type is reported first, since no revision accepts that.

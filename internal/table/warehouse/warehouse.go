@@ -22,8 +22,8 @@ type Warehouse interface {
 	// Dataset opens a dataset's table. It reads and creates nothing.
 	Dataset(spec table.Spec) table.Dataset
 
-	// RemoveDataset removes a dataset's table with all its files, and the copy of a conversion that has that name. It is idempotent.
-	RemoveDataset(ctx context.Context, definition schema.Table, draft string) error
+	// RemoveDataset removes a dataset's table, whose days have been dropped, and a conversion's copy of it. It is idempotent.
+	RemoveDataset(ctx context.Context, definition schema.Table) error
 
 	// CheckForeign fails if the catalog has a table of that name. It is asked only of names that daybook does not know.
 	CheckForeign(ctx context.Context, name string) error
@@ -79,6 +79,10 @@ type dataset struct {
 	rebuilder
 	ensure  func(context.Context, calendar.Day) error
 	inspect func(context.Context) (table.Inspection, error)
+
+	definition schema.Table
+	store      store.Store
+	cleaner    Cleaner
 }
 
 func (d dataset) Ensure(ctx context.Context, day calendar.Day) error { return d.ensure(ctx, day) }
@@ -91,16 +95,6 @@ func (d dataset) CheckVisible(ctx context.Context, day calendar.Day) error {
 		return plain.CheckVisible(ctx, day)
 	}
 	return nil
-}
-
-func (d dataset) DropDay(ctx context.Context, day calendar.Day) error {
-	if _, err := d.inspect(ctx); err != nil { // Under a config of the other kind of table, the day would only seem to be gone.
-		return err
-	}
-	if err := d.kind.DropDay(ctx, day); err != nil {
-		return err
-	}
-	return d.DropStaged(ctx, day)
 }
 
 func (d dataset) Trim(ctx context.Context) error {
