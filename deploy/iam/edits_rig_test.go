@@ -39,4 +39,6 @@ func editTables(t *testing.T, u usage) {
 			t.Fatalf("%+v, %+v, %+v", deleted, compacted, vacuumed)
 		}
 	})
+	u.record(b, "compact+prune", prune(b))
+	u.record(b, "compact+prune", drop(b))
 }

@@ -191,13 +191,14 @@ func TestPoliciesAllowWhatDaybookCallsAndNoMore(t *testing.T) {
 	addColumn(t, u, "compact", testbed.Athena)
 	upgrade(t, u)
 	loadLocally(t, u)
+	tickAndPrune(t, u)
 
 	started := time.Now()
 	editTables(t, u)
 	t.Log("the edits took", time.Since(started))
 
 	needed := u.requireAllowed(t)
-	for _, name := range []string{"compact", "local", "expire", "edit", "doctor"} {
+	for _, name := range []string{"compact", "local", "expire", "edit", "prune", "doctor"} {
 		for _, s := range ownStatements(t, name) {
 			for _, action := range s.Action {
 				if !slices.ContainsFunc(needed[name], func(r request) bool { return r.action == action && s.allows(r) }) {

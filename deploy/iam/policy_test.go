@@ -68,19 +68,19 @@ func TestOnlyTheRightPolicyCanDestroy(t *testing.T) {
 		{"s3:PutObjectVersionTagging", log}: "expire",
 		{"s3:PutObject", file}:              "compact local",
 		{"s3:DeleteObject", warehouse + "_daybook/drafts/access/a/b.parquet"}: "compact local",
-		{"s3:DeleteObject", file}:        "edit",
+		{"s3:DeleteObject", file}:        "edit prune",
 		{"s3:DeleteObjectVersion", file}: "edit",
 		{"s3:DeleteObjectVersion", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}: "",
-		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/state.json"}:        "",
-		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}:        "",
-		{"s3:DeleteObject", archives + "a.tar.zst"}:                                              "",
+		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/state.json"}:        "prune",
+		{"s3:DeleteObject", warehouse + "_daybook/receipts/access/2024-01-01/edits.json"}:        "prune",
+		{"s3:DeleteObject", archives + "a.tar.zst"}:                                              "prune",
 		{"s3:DeleteObjectVersion", archives + "a.tar.zst"}:                                       "",
-		{"s3:DeleteObject", archives + "a.index.jsonl.gz"}:                                       "",
-		{"s3:DeleteObject", archives + "drafts/a.tar.zst"}:                                       "expire",
-		{"glue:DeleteTable", glue + "table/DATABASE/access"}:                                     "edit",
+		{"s3:DeleteObject", archives + "a.index.jsonl.gz"}:                                       "prune",
+		{"s3:DeleteObject", archives + "drafts/a.tar.zst"}:                                       "expire prune",
+		{"glue:DeleteTable", glue + "table/DATABASE/access"}:                                     "edit prune",
 		{"glue:DeleteDatabase", glue + "database/DATABASE"}:                                      "",
 	} {
-		for _, name := range []string{"compact", "local", "edit", "expire", "doctor"} {
+		for _, name := range []string{"compact", "local", "edit", "expire", "prune", "doctor"} {
 			if got := allowed(load(t, name, strings.NewReplacer()), r); got != slices.Contains(strings.Fields(want), name) {
 				t.Errorf("%s allows %v: %v", name, r, got)
 			}
