@@ -137,11 +137,7 @@ func (a *app) checkDue(d *overview.Dataset) {
 		return
 	}
 	a.problem(d.Name, d.Verdict()+".")
-	var silent []string
-	for _, stream := range d.Silent() {
-		silent = append(silent, stream.Name+" since "+string(stream.SilentSince))
-	}
-	if silent != nil {
-		a.problem(d.Name, "no logs from "+fault.List(silent)+": restore their delivery, or list them under quiet if they may stop.")
+	if silent := d.Silence(); silent != "" {
+		a.problem(d.Name, "no logs from "+silent+": restore their delivery, or list them under quiet if they may stop.")
 	}
 }

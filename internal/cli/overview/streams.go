@@ -10,6 +10,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/day"
+	"github.com/daybook/daybook/internal/fault"
 )
 
 // streamsDrawn bounds the page. Streams that need attention come first.
@@ -45,6 +46,15 @@ func (d *Dataset) Unwatched() string {
 // Silent returns the streams that have stopped and should not have.
 func (d *Dataset) Silent() []day.Stream {
 	return slices.DeleteFunc(slices.Clone(d.Streams), func(s day.Stream) bool { return !s.Fails() })
+}
+
+// Silence names the first few silent streams, and since when each has been, or is "".
+func (d *Dataset) Silence() string {
+	var silent []string
+	for _, stream := range d.Silent() {
+		silent = append(silent, stream.Name+" since "+string(stream.SilentSince))
+	}
+	return fault.List(silent)
 }
 
 // LagText spells the lag in its two largest units.

@@ -32,6 +32,7 @@ const streamsInspector = `<!doctype html><link rel="icon" href="data:,">
       remarks: Array.from(d.querySelectorAll(".streams small"), e => e.innerText),
       foreign: d.querySelectorAll("script, img, [onload]").length,
       overflow: d.documentElement.scrollWidth - d.documentElement.clientWidth,
+      totalHeight: box(".totals dd").height,
       stripWidth: strip.width, silenceAt: (silence.left - strip.left) / strip.width,
     }
   })))</script>`
@@ -88,6 +89,7 @@ func TestChromiumDrawsAHundredStreamsByFourHundredDays(t *testing.T) {
 		Names, Remarks        []string
 		Foreign, Overflow     int
 		StripWidth, SilenceAt float64
+		TotalHeight           float64
 	}
 	equal(t, "error", json.Unmarshal(inspect(t, mux), &frames), nil)
 	for i, leastWidth := range []float64{600, 200} {
@@ -98,6 +100,7 @@ func TestChromiumDrawsAHundredStreamsByFourHundredDays(t *testing.T) {
 		equal(t, "first streams", frame.Names[:3], []string{markedUpStream, "111122220050/eu-west-1", "111122220070/eu-west-1"})
 		equal(t, "remarks", frame.Remarks, []string{"silent since 2024-12-26", "silent since 2025-02-02", "down to 12 rows on 2025-02-01, from 3,986 or more"})
 		equal(t, "elements from a name", frame.Foreign, 0)
+		equal(t, "the total of rows is on one line", frame.TotalHeight < 65, true)
 		equal(t, "pixels past the edge", frame.Overflow, 0)
 		equal(t, "where the silence begins, in percent", math.Round(100*frame.SilenceAt), 90)
 	}
