@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/daybook/daybook/internal/calendar"
@@ -19,6 +19,8 @@ import (
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/project"
+	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/store"
 )
 
 func addEventSpanFlags(command *cobra.Command) {
@@ -27,7 +29,8 @@ func addEventSpanFlags(command *cobra.Command) {
 }
 
 func readEventSpan(command *cobra.Command, now time.Time) (span calendar.Span, err error) {
-	for name, end := range map[string]*time.Time{"from": &span.From, "to": &span.To} {
+	for i, end := range []*time.Time{&span.From, &span.To} {
+		name := []string{"from", "to"}[i]
 		if flag := command.Flags().Lookup(name); flag.Changed {
 			if *end, err = calendar.ParseTime(flag.Value.String(), now); err != nil {
 				return span, fault.New(fault.Usage, "--%s: %w", name, err)
@@ -45,53 +48,116 @@ func readEventSpan(command *cobra.Command, now time.Time) (span calendar.Span, e
 func (a *app) query(
 	ctx context.Context, p *project.Project, warehouse project.Warehouse, s sqltext.Statement, span calendar.Span, sink engine.Sink,
 ) error {
-	if span == (calendar.Span{}) {
+	if span == (calendar.Span{}) || s.Describes() {
 		return warehouse.Query(ctx, s.Text, sink)
 	}
-	database, selects := p.Config.Database, map[string]string{}
+	var shadows []sqltext.Shadow
 	for _, name := range p.Config.Names() {
-		if p.Config.Datasets[name].OwnTables() || !s.MayRead(database, name) {
+		shadow := tableOf(p.Config, p.Config.Datasets[name])
+		if !s.MayRead(shadow) {
 			continue
+		}
+		if p.Config.Datasets[name].OwnTables() {
+			return fault.New(fault.Usage, "--from and --to limit datasets of log files, and %s copies a table: put the span in WHERE", name)
 		}
 		d, err := p.Dataset(ctx, name)
 		if err != nil {
 			return err
 		}
-		if d.EventTime.Column == "" {
-			return fault.New(fault.Usage, "--from and --to need to know when the events of %s happened: "+
-				"give the dataset a time_column, of type timestamp or date", name)
+		if err := checkTimesFit(d, span); err != nil {
+			return err
 		}
 		days, recorded, err := d.DaysWithEvents(ctx, span)
 		if err != nil {
 			return err
 		}
-		a.noteIncomplete(name, span, days, recorded)
-		selects[name], warehouse.Editor = sqlgen.Events(database, name, d.EventTime, days, span), warehouse.OnDays(name, days)
+		a.noteGaps(d, span, days, recorded)
+		shadow.Select = sqlgen.Events(shadow.Database, name, d.EventTime, days, span)
+		shadow.Columns = schema.NamesOf(slices.Concat(d.Definition.Columns, d.Definition.Keys))
+		shadows, warehouse.Editor = append(shadows, shadow), warehouse.OnDays(name, days)
 	}
-	if len(selects) == 0 {
-		return fault.New(fault.Usage, "--from and --to limit datasets of log files, and the query at %s names none: leave them out", s.At)
+	text, err := s.Shadow(shadows)
+	switch {
+	case err != nil:
+		return fault.New(fault.Usage, "--from and --to cannot limit this query: %w", err)
+	case len(shadows) == 0:
+		return fault.New(fault.Usage, "--from and --to limit datasets of log files, and the query at %s names none: "+
+			"name one of %s, or leave them out", s.At, fault.List(p.Config.Names()))
 	}
-	return warehouse.Query(ctx, s.Shadow(database, selects), sink)
+	return warehouse.Query(ctx, text, sink)
 }
 
-// noteIncomplete names the days that are not complete, of those that are read and those that the span touches.
-func (a *app) noteIncomplete(name string, span calendar.Span, read []calendar.Day, recorded []day.Result) {
-	states := map[calendar.Day]day.State{}
-	for _, result := range recorded {
-		states[result.Day] = result.State
+// tableOf returns the names by which a query knows a dataset's table.
+func tableOf(c *config.Config, ds *config.Dataset) sqltext.Shadow {
+	switch {
+	case ds.OwnTables():
+		to := ds.Tables.To
+		return sqltext.Shadow{Database: to.Database, Table: to.Table, NeedsDatabase: to.Database != c.Database}
+	case store.IsS3(ds.Warehouse):
+		return sqltext.Shadow{Catalog: ds.AWS.Catalog, Database: c.Database, Table: ds.Name}
 	}
+	return sqltext.Shadow{Catalog: "memory", Database: c.Database, Table: ds.Name} // DuckDB's only one.
+}
+
+func checkTimesFit(d *day.Dataset, span calendar.Span) error {
+	switch when := d.EventTime; {
+	case when.Column == "":
+		return fault.New(fault.Usage, "--from and --to need to know when the events of %s happened: "+
+			"give the dataset a time_column, of type timestamp or date", d.Config.Name)
+	case when.IsDate && when.Clock == "" && !span.IsWholeDays():
+		return fault.New(fault.Usage, "the time column of %s, %s, has only dates: give --from and --to as days, such as 2024-05-02 or today",
+			d.Config.Name, when.Column)
+	}
+	return nil
+}
+
+// noteGaps says why events may be missing from the days that are read and those that the span touches, or why so many are read.
+func (a *app) noteGaps(d *day.Dataset, span calendar.Span, read []calendar.Day, recorded []day.Result) {
+	name, concerned := d.Config.Name, slices.Concat(read, touchedDays(span, recorded))
+	states, unbounded := map[calendar.Day]day.State{}, 0
+	var timeless []string
+	for _, r := range recorded {
+		if states[r.Day] = r.State; r.HadEventsIn(span) { // It may have been dropped.
+			concerned = append(concerned, r.Day)
+		}
+		if r.IsTimeless() && slices.Contains(concerned, r.Day) {
+			timeless = append(timeless, string(r.Day))
+		}
+		if r.AwaitsTimes() {
+			unbounded++
+		}
+	}
+	if runs := incompleteRuns(calendar.SortedSet(concerned), states); len(runs) > 0 {
+		a.note("%s is not complete for %s, so events may be missing.", name, fault.List(runs))
+	}
+	if len(timeless) > 0 {
+		a.note("%s has no %s in any row of %s, so those rows are left out.", name, d.EventTime.Column, fault.List(timeless))
+	}
+	if unbounded > 0 {
+		a.note("%s has %s with no event times in the receipt, which every span reads. `%s` adds them.",
+			name, english.Plural(unbounded, "day", ""), a.command("verify "+name))
+	}
+}
+
+// touchedDays are those of the span up to today. With no start, it starts at the first recorded day.
+func touchedDays(span calendar.Span, recorded []day.Result) []calendar.Day {
 	last := calendar.Of(time.Now())
 	if !span.To.IsZero() {
 		last = min(last, calendar.Of(span.To.Add(-time.Millisecond)))
 	}
-	first := calendar.Of(span.From)
-	if span.From.IsZero() {
-		first = slices.Min(append(slices.Collect(maps.Keys(states)), last))
+	first := last
+	if !span.From.IsZero() {
+		first = calendar.Of(span.From)
+	} else if len(recorded) > 0 {
+		first = min(first, recorded[0].Day)
 	}
-	touched := calendar.Range(max(first, last.Add(-config.MaxAge)), last)
+	return calendar.Range(max(first, last.Add(-config.MaxAge)), last)
+}
 
+// incompleteRuns spells each run of days that have the same state, unless that is complete.
+func incompleteRuns(days []calendar.Day, states map[calendar.Day]day.State) []string {
 	var runs []overview.Problem
-	for _, date := range calendar.SortedSet(slices.Concat(read, touched)) {
+	for _, date := range days {
 		state := cmp.Or(states[date], overview.NoReceipt)
 		switch n := len(runs); {
 		case state == day.Complete || state == day.Empty:
@@ -105,7 +171,5 @@ func (a *app) noteIncomplete(name string, span calendar.Span, read []calendar.Da
 	for i, run := range runs {
 		spelled[i] = fmt.Sprintf("%s (%s)", run.When(), run.State)
 	}
-	if len(runs) > 0 {
-		a.note("%s is not complete for %s, so events may be missing.", name, fault.List(spelled))
-	}
+	return spelled
 }

@@ -19,6 +19,7 @@ type Activity struct {
 	// Newest is LastEvent, but no later than the receipt. Where rows have no time, it is the receipt's time or the day's end.
 	Newest time.Time `json:"-"`
 
+	known bool // The receipt has the times of the dataset's time column.
 	timed bool // No row of the table can lie outside FirstEvent and LastEvent.
 }
 
@@ -41,7 +42,7 @@ func (d *Dataset) activityOf(stored *state.State) (a Activity) {
 	latest := stored.Day.Add(1).Start()
 	if d.knowsEvents(r) {
 		a.FirstEvent, a.LastEvent = r.Events.First, r.Events.Last
-		a.timed = r.TableFiles != "" && stored.Intent == nil && stored.Progress == nil && stored.Problem == nil && stored.Workspace == ""
+		a.known, a.timed = true, stored.Dropped == nil && !mayBeAheadOfReceipt(stored)
 	}
 	if !a.LastEvent.IsZero() {
 		latest = a.LastEvent
@@ -51,6 +52,24 @@ func (d *Dataset) activityOf(stored *state.State) (a Activity) {
 	}
 	return a
 }
+
+// mayBeAheadOfReceipt reports whether the table may have rows or values that the receipt has not seen.
+func mayBeAheadOfReceipt(s *state.State) bool {
+	// An UPDATE blanks TableFiles as it commits, but leaves a receipt of format version 1 as it is until it has counted the day.
+	edited := s.Receipt.TableFiles == "" || s.Edits.Updated && !s.Receipt.ByValues
+	return edited || s.Intent != nil || s.Progress != nil || s.Problem != nil || s.Workspace != ""
+}
+
+// HadEventsIn reports whether the day's last receipt has times on both sides of some instant of the span.
+func (a Activity) HadEventsIn(span calendar.Span) bool {
+	return !a.LastEvent.IsZero() && span.Overlaps(a.FirstEvent, a.LastEvent)
+}
+
+// AwaitsTimes reports whether the day is complete, and only an Audit would add the times of its events to the receipt.
+func (r Result) AwaitsTimes() bool { return r.State == Complete && !r.known }
+
+// IsTimeless reports whether the day has rows, and none of them has a time.
+func (r Result) IsTimeless() bool { return r.timed && r.TargetRows > 0 && r.LastEvent.IsZero() }
 
 // NewestEvent is the Newest of one day.
 func (d *Dataset) NewestEvent(stored *state.State) time.Time { return d.activityOf(stored).Newest }
@@ -89,7 +108,7 @@ func (d *Dataset) eventsOf(held engine.ObjectCounts, earlier state.Events) state
 	return events
 }
 
-// DaysWithEvents returns, in order, the days of the table that may hold events of the span, and what Status returns.
+// DaysWithEvents returns, in order, the days that may hold events of the span, and what Status returns.
 // Where a receipt cannot say, as while a day is being written, the day is among them.
 func (d *Dataset) DaysWithEvents(ctx context.Context, span calendar.Span) (days []calendar.Day, recorded []Result, err error) {
 	if days, err = d.Table.Days(ctx); err != nil {
@@ -100,7 +119,8 @@ func (d *Dataset) DaysWithEvents(ctx context.Context, span calendar.Span) (days 
 	}
 	lacksThem := map[calendar.Day]bool{}
 	for _, r := range recorded {
-		lacksThem[r.Day] = r.State == Dropped || r.timed && (r.LastEvent.IsZero() || !span.Overlaps(r.FirstEvent, r.LastEvent))
+		days = append(days, r.Day) // A config that a conversion has left behind looks for the days in the wrong table.
+		lacksThem[r.Day] = r.State == Dropped || r.timed && !r.HadEventsIn(span)
 	}
 	return slices.DeleteFunc(calendar.SortedSet(days), func(day calendar.Day) bool { return lacksThem[day] }), recorded, nil
 }

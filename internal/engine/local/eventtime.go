@@ -25,14 +25,15 @@ func (c eventClock) of(row []format.Value) engine.Times {
 	if c.at < 0 || row[c.at].Null || c.clockAt >= 0 && row[c.clockAt].Null {
 		return engine.Times{}
 	}
-	millis := row[c.at].Int / 1000
+	millis := time.UnixMicro(row[c.at].Int).UnixMilli() // Division would round up before 1970.
 	if c.IsDate {
 		millis = row[c.at].Int * dayMillis
 	}
 	if c.clockAt >= 0 {
-		clock, err := time.Parse(time.TimeOnly, string(row[c.clockAt].Text))
-		if err != nil { // SQL reads more spellings, so it may lie anywhere in the day.
-			return engine.Times{First: millis, Last: millis + dayMillis, Any: true}
+		text := row[c.clockAt].Text
+		clock, err := time.Parse(time.TimeOnly, string(text))
+		if err != nil || len(text) != len(time.TimeOnly) { // SQL reads more spellings, and an offset can lead out of the day.
+			return engine.Times{First: millis - dayMillis, Last: millis + 2*dayMillis, Any: true}
 		}
 		millis += clock.AddDate(1970, 0, 0).UnixMilli()
 	}

@@ -64,7 +64,8 @@ func (a Athena) CountTable(day calendar.Day, count TableCount) string {
 	}
 	rows := fmt.Sprintf("SELECT %s, \"unparsed_line\", %s AS \"daybook_misplaced\",\n  %s\nFROM %s\nWHERE %s",
 		identityColumns, a.misplaced(), hashes, Ident(a.Database, a.target()), condition)
-	const bound = `date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', %s("daybook_time"))`
+	// date_diff rounds, and an UPDATE can give Iceberg microseconds.
+	const bound = `date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', date_trunc('millisecond', %s("daybook_time")))`
 	return fmt.Sprintf("SELECT %s,\n  %s, %s, '', 0,\n  "+bound+", "+bound+"\nFROM %s\nGROUP BY 1",
 		countedLines, wideSum(wide+` + "daybook_misplaced"`), changing, "min", "max", subquery(rows, "rows"))
 }

@@ -16,7 +16,7 @@ func (f *Format) EventTime(name string) (schema.EventTime, error) {
 	for _, column := range f.Columns {
 		if column.Type == schema.Timestamp || column.Type == schema.Date {
 			found := schema.EventTime{Column: column.Name, IsDate: column.Type == schema.Date}
-			if found.IsDate && f.Name == cloudfront.Name {
+			if f.Name == cloudfront.Name && column.Name == "date" {
 				found.Clock = "time"
 			}
 			times, names = append(times, found), append(names, column.Name)

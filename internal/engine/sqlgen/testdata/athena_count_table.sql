@@ -1,6 +1,6 @@
 SELECT "source_object", count(*), CAST(sum(CAST("line_checksum" AS decimal(38, 0))) AS varchar), count("unparsed_line"), 0,
   CAST(sum(CAST(CAST("daybook_hash" AS decimal(38, 0)) + "daybook_misplaced" AS decimal(38, 0))) AS varchar), CAST(NULL AS varchar), '', 0,
-  date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', min("daybook_time")), date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', max("daybook_time"))
+  date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', date_trunc('millisecond', min("daybook_time"))), date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00', date_trunc('millisecond', max("daybook_time")))
 FROM (
   SELECT "source_object", "line_checksum", "unparsed_line", 0 AS "daybook_misplaced",
     "requestdatetime" AS "daybook_time", from_big_endian_64(xxhash64(concat(concat(X'',
