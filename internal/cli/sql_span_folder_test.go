@@ -102,7 +102,8 @@ func TestBoundsFollowLateObjectsEditsAndRebuilds(t *testing.T) {
 	b = lateEvents(t, testbed.Local)
 	_, err := b.Convert()
 	require.NoError(t, err)
-	b.want(newYear, allEvents, "1 2 3") // The config is still that of the plain table.
+	b.Configure("format: jsonl", eventColumns) // Another machine still has the config of the plain table.
+	b.want(newYear, allEvents, "1 2 3")
 	b.Configure("format: jsonl", eventColumns, "transactional: true")
 	b.Edit(moveToJune)
 	b.want(june, allEvents, "2")
