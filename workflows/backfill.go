@@ -118,6 +118,9 @@ func (b *backfill) runChild(ctx workflow.Context, day calendar.Day, share allowa
 		WaitForCancellation: true,
 		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
 	}
+	if in.Tick { // A run of the day joins the workflow that has its id, and a tick does not close the day.
+		options.WorkflowID += "/tick"
+	}
 	err = workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), CompactDay, in).Get(ctx, &result)
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 		// A child cannot join the running one. It runs beside it, and the state file keeps both exact.

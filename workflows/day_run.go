@@ -46,6 +46,9 @@ func (r *dayRun) untilSettled(ctx workflow.Context, pass func() (day.Verdict, er
 		switch {
 		case is(err, fault.Stale) && passes < maxPasses:
 			// The day changed after it was planned.
+			if r.staging != "" && hasChange(ctx, "stale-passes-remove-their-staging") {
+				r.cleanUp(ctx, activities.GiveUpInput{DayRef: r.ref, Staging: r.staging})
+			}
 		case err != nil:
 			return DayResult{}, r.giveUp(ctx, err)
 		case verdict.Replan:
@@ -111,10 +114,7 @@ func (r *dayRun) giveUp(ctx workflow.Context, err error) error {
 		in.Message = ""
 	}
 	if in.Kind != fault.Usage && in.Kind != fault.Refused {
-		cleanup := asCleanup(ctx, "record the end and stop the query")
-		if err := workflow.ExecuteActivity(cleanup, steps.GiveUp, in).Get(cleanup, nil); err != nil {
-			workflow.GetLogger(ctx).Warn("Could not record the end of the run", "error", err)
-		}
+		r.cleanUp(ctx, in)
 	}
 	if temporal.IsCanceledError(err) {
 		return err
@@ -122,6 +122,13 @@ func (r *dayRun) giveUp(ctx workflow.Context, err error) error {
 	result := FailedDay(r.ref.Dataset, string(r.ref.Day), err)
 	result.Cost, result.Throttled = r.Cost, r.Throttled
 	return dayError(in.Kind, result)
+}
+
+func (r *dayRun) cleanUp(ctx workflow.Context, in activities.GiveUpInput) {
+	cleanup := asCleanup(ctx, "record the end and stop the query")
+	if err := workflow.ExecuteActivity(cleanup, steps.GiveUp, in).Get(cleanup, nil); err != nil {
+		workflow.GetLogger(ctx).Warn("Could not record the end of the run", "error", err)
+	}
 }
 
 func dayError(kind fault.Kind, result DayResult) error {

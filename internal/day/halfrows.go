@@ -14,7 +14,6 @@ import (
 	"github.com/daybook/daybook/internal/source/lines"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
-	"github.com/daybook/daybook/internal/table"
 )
 
 // A last line with no newline is a row, so an object that is still being written can leave a half row.
@@ -35,8 +34,8 @@ type halfRow struct {
 // takeHalfRows removes from orphans, and returns, the rows that are the start of a line that their object now has.
 // It leaves one that an UPDATE may have changed, since the finished line would bring back the old values.
 func (t *transaction) takeHalfRows(ctx context.Context, batch engine.Batch, orphans engine.ObjectCounts, ledger state.Ledger) ([]halfRow, error) {
-	if _, err := t.target(table.NewStagingID()); err != nil || t.Lines == nil {
-		return nil, nil //nolint:nilerr // A day that cannot be swapped keeps the row, as a mismatch.
+	if !t.canSwap() || t.Lines == nil {
+		return nil, nil // A day that cannot be swapped keeps the row, as a mismatch.
 	}
 	var halves []halfRow
 	for _, o := range batch.Objects {

@@ -57,6 +57,10 @@ func (t *transaction) planMerge(ctx context.Context, seen listing) (Plan, error)
 		t.State.Receipt.SmallFiles = false
 		return Plan{Proven: new(t.ResultOf(t.State))}, t.Save(ctx)
 	}
+	const reads = 4 // To copy, to count both sides, and to prove the day.
+	if t.inProcess().afford(ctx, t.inProcess().price(reads*store.SizeOf(seen.files))) != nil {
+		return Plan{Proven: new(t.ResultOf(t.State))}, nil //nolint:nilerr // The day is complete as it is, and a later run may afford it.
+	}
 	plan, err := t.inProcess().planStaging(ctx, seen, ledger.ObjectCounts(), nil, slices.Sorted(maps.Keys(ledger)))
 	plan.Fingerprint.Merges = true
 	for i := range plan.Parts {
@@ -66,6 +70,9 @@ func (t *transaction) planMerge(ctx context.Context, seen listing) (Plan, error)
 }
 
 func (t *transaction) isWorthMerging(files []store.Object, ledger state.Ledger) (bool, error) {
+	if !t.canSwap() {
+		return false, nil
+	}
 	keys, err := engine.KeysOf(t.Config)
 	if err != nil {
 		return false, err

@@ -76,7 +76,7 @@ func (d *Dataset) EnsurePartitions(ctx context.Context, day calendar.Day, option
 	if err == nil && plan.Proven == nil {
 		plan.Fingerprint.Open, plan.Fingerprint.Tick = open, options.Tick
 	}
-	if err == nil && plan.Proven != nil {
+	if err == nil && plan.Proven != nil && !options.Tick { // The workspace may be that of a rebuild or a merge.
 		err = t.releaseWorkspace(ctx)
 	}
 	return plan, err
@@ -101,6 +101,9 @@ func (t *transaction) plan(ctx context.Context, options Options, open bool) (Pla
 		}
 	}
 	if !replace && t.proves(seen.sourceListing, seen.tableFiles) {
+		if options.Tick && t.State.Problem == nil {
+			return Plan{Proven: new(t.ResultOf(t.State))}, nil
+		}
 		result, err := t.reaffirm(ctx, open)
 		if err == nil && t.isToBeMerged(options.Tick) {
 			return t.planMerge(ctx, seen)

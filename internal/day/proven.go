@@ -45,11 +45,12 @@ func (d *Dataset) proven(ctx context.Context, day calendar.Day, options Options)
 		return nil
 	case t.State.Edits.Dropped, options.Tick && t.waitsAfterProblem():
 		return new(t.ResultOf(t.State))
-	case t.State.Receipt == nil && !options.Tick, t.State.Intent != nil, t.State.Progress != nil, t.State.Problem != nil:
+	case t.State.Intent != nil, t.State.Problem != nil, t.EditsLost(), t.RefreshTableEdits(ctx) != nil:
 		return nil
-	case t.State.Workspace != "", t.EditsLost(), t.RefreshTableEdits(ctx) != nil:
+	case options.Tick: // The rest is for other runs to see to.
+	case t.State.Receipt == nil, t.State.Progress != nil, t.State.Workspace != "":
 		return nil
-	case t.State.Receipt != nil && (t.needsRenewal(options.leavesOpen(day)) || t.isToBeMerged(options.Tick)):
+	case t.needsRenewal(options.leavesOpen(day)), t.isToBeMerged(false):
 		return nil
 	}
 	switch seen, err := t.list(ctx); {

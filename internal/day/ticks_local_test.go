@@ -3,6 +3,7 @@
 package day_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -267,4 +268,28 @@ func TestTheDailyRunRemovesWhatAMergeHasReplaced(t *testing.T) {
 	wantComplete(t, closeDay(b), 0, 15)
 	require.Equal(t, 1, dataFiles())
 	b.RequireExact()
+}
+
+func TestAMergeThatCannotBeAffordedFailsNoDay(t *testing.T) {
+	b := Local(t, ticking)
+	tickEach(b, 3)
+	b.Configure(ticking, fmt.Sprintf("max_scan: %dB", stateOf(b).Spent.BytesScanned+2*store.SizeOf(b.Files())))
+	wantComplete(t, closeDay(b), 0, 15)
+	require.Len(t, b.Files(), 3)
+	b.Configure(ticking)
+	wantComplete(t, closeDay(b), 0, 15)
+	require.Len(t, b.Files(), 1)
+}
+
+func TestAnIdleTickLeavesAMergeAlone(t *testing.T) {
+	b := Local(t, ticking)
+	tickEach(b, 3)
+	merge := plan(b)
+	insert(b, merge)
+	before := b.Snapshot()
+	tick(b, hour(25))
+	b.RunDay(workflows.DayInput{Dataset: Name, Day: string(Day), Tick: true})
+	require.Equal(t, before, b.Snapshot())
+	wantState(t, verify(b, merge), day.Complete)
+	require.Len(t, b.Files(), 1)
 }

@@ -44,3 +44,13 @@ func TestThePriceOfTicksIsThatOfTheirRequests(t *testing.T) {
 	require.InEpsilon(t, float64(wantIdle.Dollars), float64(idle.Dollars), 0.1)
 	require.InEpsilon(t, float64(wantBusy.Dollars), float64(busy.Dollars), 0.1)
 }
+
+func TestADayThatCannotBeSwappedClosesUnmerged(t *testing.T) {
+	b := LocalOnS3(t, "layout: '{region}/{yyyy}-{MM}-{dd}-'", "partition_by: [region]")
+	for i := range 2 {
+		b.Put("north/"+Key(i), Lines(uint64(i), 5))
+		tick(b, hour(10))
+	}
+	wantComplete(t, closeDay(b), 0, 10)
+	require.Len(t, b.Files(), 2)
+}

@@ -79,3 +79,9 @@ func (d *Dataset) canRebuild() bool {
 	_, ok := d.Engine.(engine.Rebuilder)
 	return ok
 }
+
+// canSwap is also false for a day that is several partitions in Glue.
+func (d *Dataset) canSwap() bool {
+	_, err := d.target(table.NewStagingID())
+	return err == nil
+}

@@ -23,23 +23,24 @@ import (
 
 // The datasets, each of which behaves as its name says.
 const (
-	Smooth      = "smooth"
-	Proven      = "proven"
-	TooBig      = "too_big" // Only single objects fit.
-	NeverFits   = "never_fits"
-	StaleOnce   = "stale_once"
-	MissingOnce = "missing_once"
-	Missing     = "missing"
-	Doubled     = "doubled"
-	Denied      = "denied"
-	Hangs       = "hangs" // Until it is cancelled.
-	OneProven   = "one_proven"
-	Costly      = "costly"    // See CostOf.
-	Throttled   = "throttled" // In January.
-	OneBadDay   = "one_bad_day"
-	Ticked      = "ticked"       // Its first pass leaves small files.
-	Spread      = "spread"       // Each object is a batch, and they are parsed at once.
-	SpreadFails = "spread_fails" // One cannot be parsed, while the others hang.
+	Smooth       = "smooth"
+	Proven       = "proven"
+	TooBig       = "too_big" // Only single objects fit.
+	NeverFits    = "never_fits"
+	StaleOnce    = "stale_once"
+	MissingOnce  = "missing_once"
+	Missing      = "missing"
+	Doubled      = "doubled"
+	Denied       = "denied"
+	Hangs        = "hangs" // Until it is cancelled.
+	OneProven    = "one_proven"
+	Costly       = "costly"    // See CostOf.
+	Throttled    = "throttled" // In January.
+	OneBadDay    = "one_bad_day"
+	StaleRebuild = "stale_rebuild"
+	Ticked       = "ticked"       // Its first pass leaves small files.
+	Spread       = "spread"       // Each object is a batch, and they are parsed at once.
+	SpreadFails  = "spread_fails" // One cannot be parsed, while the others hang.
 )
 
 // Objects is how many objects each scripted day has, with one row in each.
@@ -112,6 +113,8 @@ func (s *Script) EnsurePartitions(_ context.Context, in activities.PlanInput) (o
 	switch in.Dataset {
 	case Proven:
 		out.Proven = new(complete(in.DayRef))
+	case StaleRebuild:
+		out.Parts, out.Fingerprint.Staging = []day.Part{{Span: state.Span{Batch: "batch", To: Objects}}}, "staging"
 	case Spread, SpreadFails:
 		for i := range Objects {
 			out.Parts = append(out.Parts, day.Part{Span: state.Span{Batch: "batch", From: i, To: i + 1}, Spread: true})
@@ -152,7 +155,7 @@ func (s *Script) Insert(ctx context.Context, in activities.InsertInput) (cost.Re
 		return cost.Reading{}, fail(fault.TooBig)
 	case in.Dataset == Spread && len(in.With) != Objects-1:
 		return cost.Reading{}, fail(fault.Failed)
-	case in.Dataset == StaleOnce && n == 1:
+	case (in.Dataset == StaleOnce || in.Dataset == StaleRebuild) && n == 1:
 		return cost.Reading{}, fail(fault.Stale)
 	case in.Dataset == Denied, in.Dataset == OneBadDay && in.Day == "2024-01-02":
 		return cost.Reading{}, fail(fault.Failed)

@@ -75,7 +75,7 @@ func (r recorder) all(ctx context.Context) error {
 	for _, dataset := range []string{
 		histories.Smooth, histories.Proven, histories.TooBig, histories.NeverFits, histories.StaleOnce,
 		histories.MissingOnce, histories.Missing, histories.Doubled, histories.Denied, histories.Hangs,
-		histories.Spread, histories.SpreadFails, histories.Ticked,
+		histories.Spread, histories.SpreadFails, histories.Ticked, histories.StaleRebuild,
 	} {
 		if err := record(ctx, r, "day-"+dataset, dataset, workflows.CompactDay, workflows.DayInput{Dataset: dataset, Day: "2024-01-01"}); err != nil {
 			return err
