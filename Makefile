@@ -88,7 +88,7 @@ bench: build $(TOOLS)/bench/bin/weed $(TOOLS)/chdb/node_modules/chdb
 	endpoints=$$($(RIG)/rig-up.sh) && eval "$$endpoints" && go run ./test/bench -tools "$(TOOLS)" $(BENCH)
 	$(if $(BENCH),,$(MAKE) bench-rig)
 
-bench-rig:
+bench-rig: build
 	endpoints=$$($(RIG)/rig-up.sh) && eval "$$endpoints" && $(GO_TEST) -tags rig -run '^$$' -bench . -benchtime 1x ./test/bench/onrig
 
 bench-lambda:

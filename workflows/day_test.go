@@ -27,16 +27,18 @@ func TestEachPathOfADay(t *testing.T) {
 		plans, inserts, giveUps int
 		message                 string
 	}{
-		histories.Smooth:      {day.Complete, 1, 1, 0, ""},
-		histories.Proven:      {day.Complete, 1, 0, 0, ""},
-		histories.TooBig:      {day.Complete, 1, 7, 0, ""},
-		histories.NeverFits:   {day.Failed, 1, 3, 1, "splitting the work did not make it fit"},
-		histories.StaleOnce:   {day.Complete, 2, 2, 0, ""},
-		histories.MissingOnce: {day.Complete, 2, 2, 0, ""},
-		histories.Missing:     {day.Mismatch, 2, 2, 0, "scripted mismatch"},
-		histories.Doubled:     {day.Mismatch, 1, 1, 0, "scripted mismatch"},
-		histories.Spread:      {day.Complete, 1, 1, 0, ""},
-		histories.Denied:      {day.Failed, 1, 1, 1, "scripted Failed"},
+		histories.Smooth:       {day.Complete, 1, 1, 0, ""},
+		histories.Proven:       {day.Complete, 1, 0, 0, ""},
+		histories.TooBig:       {day.Complete, 1, 7, 0, ""},
+		histories.NeverFits:    {day.Failed, 1, 3, 1, "splitting the work did not make it fit"},
+		histories.StaleOnce:    {day.Complete, 2, 2, 0, ""},
+		histories.StaleRebuild: {day.Complete, 2, 2, 1, ""},
+		histories.Ticked:       {day.Complete, 2, 2, 0, ""},
+		histories.MissingOnce:  {day.Complete, 2, 2, 0, ""},
+		histories.Missing:      {day.Mismatch, 2, 2, 0, "scripted mismatch"},
+		histories.Doubled:      {day.Mismatch, 1, 1, 0, "scripted mismatch"},
+		histories.Spread:       {day.Complete, 1, 1, 0, ""},
+		histories.Denied:       {day.Failed, 1, 1, 1, "scripted Failed"},
 	} {
 		t.Run(dataset, func(t *testing.T) {
 			env, script := scripted()

@@ -20,7 +20,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Check the table against the raw logs again",
 		Long: `Reads the raw logs and the table again, and compares the rows of every object: their
 number, their lines' checksums and their values. It changes no row. A receipt of an earlier
-version gains the sums of values that it lacks.
+version gains the sums of values and the times of events that it lacks.
 
 It exits 3 unless every day is proven: for a mismatch, and for a day that has ended with
 objects still to add.`,

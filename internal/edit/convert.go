@@ -15,12 +15,11 @@ import (
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/hive"
+	"github.com/daybook/daybook/internal/table/warehouse"
 )
 
 // A conversion bars runs from a dataset's plain table, copies each day into an Iceberg table of another name
 // in the same folder, gives that the name, and only then removes the plain files. Readers see one table or the other.
-
-const draftSuffix = "__converting"
 
 // conversion is a dataset as it was and as it will be.
 type conversion struct {
@@ -41,7 +40,7 @@ func (h *Handle) conversion(ctx context.Context) (c conversion, err error) {
 	}
 	c.from = *c.plain.dataset.Definition
 	c.draft = c.from
-	c.draft.Name, c.draft.Transactional = h.name+draftSuffix, true
+	c.draft.Name, c.draft.Transactional = h.name+warehouse.DraftSuffix, true
 	return c, err
 }
 

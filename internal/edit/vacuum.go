@@ -10,6 +10,7 @@ import (
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
+	"github.com/daybook/daybook/internal/table/warehouse"
 )
 
 // Vacuumed is what a vacuum removed, and what can still hold a deleted value.
@@ -58,7 +59,7 @@ func (h *Handle) Vacuum(ctx context.Context, id string, age time.Duration) (v Va
 	if err := h.removeOldVersions(ctx, table, &v); err != nil {
 		return v, err
 	}
-	draft, err := h.definitions().Load(ctx, h.name+draftSuffix)
+	draft, err := h.definitions().Load(ctx, h.name+warehouse.DraftSuffix)
 	if err == nil && draft != nil {
 		return v, fault.New(fault.Failed, "a conversion that did not finish has left a copy of the rows under %s: "+
 			"run `daybook convert %s` to its end, then vacuum again",

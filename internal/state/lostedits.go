@@ -23,6 +23,8 @@ func (tx *Tx) compareEdits(ctx context.Context) (err error) {
 	shown, known := tx.tableEdits, tx.State.Edits
 	unrecorded := tx.State.MayAdopt() && tx.State.Intent == nil && tx.State.Progress == nil && !known.Any() && known.Sequence == 0
 	switch {
+	case shown.Dropped: // There is nothing more to know of the day.
+		tx.State.Edits = shown
 	case shown.Any():
 		// A state that has all the same edits is not behind, whatever its sequence says.
 		tx.editsLost = shown.Sequence >= known.Sequence && !known.Includes(shown)

@@ -1,7 +1,7 @@
 // Package archive keeps a day's raw objects, byte for byte and under their keys, in .tar.zst files in the warehouse.
 //
-// A file is named by a digest of its content, and has an index beside it. The two need no other record, and nothing
-// in daybook removes them. A file is a series of zstd frames that each hold whole tar members, so that one object
+// A file is named by a digest of its content, and has an index beside it. The two need no other record, and only
+// a prune removes them. A file is a series of zstd frames that each hold whole tar members, so that one object
 // can be read without the rest.
 package archive
 

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/store"
@@ -42,7 +44,7 @@ func load(ctx context.Context, files *locator, url string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadata, err := icetable.ParseMetadataBytesDeferredSnapshots(data)
+	metadata, err := parseMetadata(data)
 	if err != nil {
 		return nil, damaged(url, err)
 	}
@@ -62,6 +64,21 @@ func load(ctx context.Context, files *locator, url string) (*Snapshot, error) {
 	}
 	s.manifests = slices.DeleteFunc(manifests, func(m iceberg.ManifestFile) bool { return !m.HasAddedFiles() && !m.HasExistingFiles() })
 	return s, nil
+}
+
+// parsedMetadata is by the digest of a file's content. A run loads its table a dozen times, and few of those find it changed.
+var parsedMetadata, _ = lru.New[[sha256.Size]byte, icetable.Metadata](8) // It fails only for a size below 1.
+
+func parseMetadata(data []byte) (icetable.Metadata, error) {
+	digest := sha256.Sum256(data)
+	if metadata, known := parsedMetadata.Get(digest); known {
+		return metadata, nil
+	}
+	metadata, err := icetable.ParseMetadataBytesDeferredSnapshots(data)
+	if err == nil {
+		parsedMetadata.Add(digest, metadata)
+	}
+	return metadata, err
 }
 
 // recorded returns how the metadata spells the URL of a file in the table's folder.
