@@ -91,7 +91,7 @@ func (t *transaction) expectValues(ctx context.Context, e evidence) error {
 		switch {
 		case err != nil:
 			return err
-		case read.Values == have.Values && !(known && t.State.Edits.Updated): // Any rows that were lost have been inserted again.
+		case read.Values == have.Values && (!known || !t.State.Edits.Updated): // Any rows that were lost have been inserted again.
 		case known:
 			e.read[name] = expected
 		default:

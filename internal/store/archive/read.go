@@ -116,7 +116,7 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 // becomes its Trouble. The error is for what says nothing of the file, such as a lost connection.
 func (d *Day) Check(ctx context.Context, f *File) error {
 	if f.checked || f.Trouble != nil {
-		return nil
+		return nil //nolint:nilerr // The caller reads the trouble from the file.
 	}
 	err := d.compare(ctx, f)
 	if err != nil && !errors.Is(err, store.ErrCold) && fault.Classify(err) != fault.Mismatch {
