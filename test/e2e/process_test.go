@@ -154,7 +154,6 @@ type day struct {
 	InsertedRows int    `json:"inserted_rows"`
 	Queries      int    `json:"queries"`
 	BytesScanned int    `json:"bytes_scanned"`
-	TableBytes   int    `json:"table_bytes"`
 }
 
 func (p *process) days() (days []day) {
@@ -181,7 +180,6 @@ func (p *process) reports(states ...string) (sum day) {
 		sum.InsertedRows += d.InsertedRows
 		sum.Queries += d.Queries
 		sum.BytesScanned += d.BytesScanned
-		sum.TableBytes += d.TableBytes
 	}
 	if fmt.Sprint(got) != fmt.Sprint(states) {
 		p.t.Fatalf("got states %v, want %v, from %s", got, states, p)

@@ -91,8 +91,7 @@ func TestLateObjectsAndDamage(t *testing.T) {
 	late := s.daybook(0, "run", "--json").reports(complete)
 	restore()
 	equal(t, "inserted", late.InsertedRows, 10)
-	rawRead := func(d day) int { return d.BytesScanned - d.TableBytes } // The proof reads all of so small a table.
-	equal(t, "read under a tenth of the day", rawRead(late) > 0 && rawRead(late)*10 < rawRead(full), true)
+	equal(t, "read under a tenth of the day, with the proof", late.BytesScanned > 0 && late.BytesScanned*10 < full.BytesScanned, true)
 	s.holdsExactlyTheSource()
 
 	lateFile := slices.DeleteFunc(s.tableFiles(), func(path string) bool { return slices.Contains(early, path) })[0]
