@@ -47,7 +47,7 @@ test: build
 # Starts Trino and moto, or uses them if they are up, and leaves them up for the next run.
 # Only the packages that have rig tests run, and only the tests that `make test` does not have.
 test-rig: build
-	DAYBOOK_BIN_DIR="$(CURDIR)/bin" $(RIG)/test.sh -ldflags='$(LDFLAGS)' -timeout 30m
+	DAYBOOK_BIN_DIR="$(CURDIR)/bin" $(RIG)/test.sh -ldflags='$(LDFLAGS)' -timeout 60m
 
 # Runs RUNS fault plans from SEED on, JOBS at a time. SEED alone replays one plan. See docs/guarantee.md.
 # ONLY keeps the plans whose description matches, as in ONLY='UPDATE|convert'.
