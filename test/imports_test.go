@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/table"},
 	{
 		"internal/calendar", "internal/config", "internal/cost", "internal/edit/sqltext", "internal/fault",
-		"internal/glue", "internal/schema", "internal/source", "internal/state/versioned",
+		"internal/glue", "internal/privacy", "internal/schema", "internal/source", "internal/state/versioned",
 		"internal/store", "internal/version",
 	},
 }

@@ -5,6 +5,7 @@
 //
 //   - [CompactDay], [CompactDays], [CompactScheduled] and [CompactTick] fill a table and prove it.
 //   - [EditTable], [ConvertDataset] and [VacuumTable] change a table.
+//   - [EraseRows] carries out a request that `daybook erase` has stored.
 //   - [ExpireRaw] tags or deletes raw objects that are proven.
 //
 // None of them asks before it acts. A day that fails or mismatches ends CompactDay with an
@@ -27,6 +28,7 @@ func Register(registry worker.Registry, steps *activities.Activities) {
 	registry.RegisterWorkflow(EditTable)
 	registry.RegisterWorkflow(ConvertDataset)
 	registry.RegisterWorkflow(VacuumTable)
+	registry.RegisterWorkflow(EraseRows)
 	registry.RegisterActivity(steps)
 }
 

@@ -28,7 +28,7 @@ type recorder struct {
 func (rec *recorder) hook(call athenaserver.Call, w http.ResponseWriter, r *http.Request, next http.Handler) {
 	body, _ := io.ReadAll(r.Body) // The server has buffered it.
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	requests, err := requestsOf(call, r, body)
+	requests, err := rec.requestsOf(call, r, body)
 	if err != nil {
 		rec.T.Errorf("%+v: %v", call, err)
 	}
@@ -54,7 +54,7 @@ func (rec *recorder) during(into map[request]bool, do func()) {
 	}
 }
 
-func requestsOf(call athenaserver.Call, r *http.Request, body []byte) (requests []request, err error) {
+func (rec *recorder) requestsOf(call athenaserver.Call, r *http.Request, body []byte) (requests []request, err error) {
 	action := call.Service + ":" + call.Operation
 	switch call.Service {
 	case "s3":
@@ -63,6 +63,10 @@ func requestsOf(call athenaserver.Call, r *http.Request, body []byte) (requests 
 		if call.Operation == "GetCallerIdentity" {
 			return nil, nil // It needs no permission.
 		}
+	case "secretsmanager":
+		var in struct{ SecretID string }
+		err := json.Unmarshal(body, &in)
+		return []request{{action, strings.Replace(in.SecretID, rec.Dataset.Config.MaskKey, "MASK_KEY_ARN", 1)}}, err
 	case "athena":
 		var in struct{ WorkGroup string }
 		err := json.Unmarshal(body, &in)

@@ -192,13 +192,16 @@ func TestPoliciesAllowWhatDaybookCallsAndNoMore(t *testing.T) {
 	upgrade(t, u)
 	loadLocally(t, u)
 	tickAndPrune(t, u)
+	erasePeople(t, u)
+	hashWithSecret(t, u)
+	widenUnderAView(t, u)
 
 	started := time.Now()
 	editTables(t, u)
 	t.Log("the edits took", time.Since(started))
 
 	needed := u.requireAllowed(t)
-	for _, name := range []string{"compact", "local", "expire", "edit", "prune", "doctor"} {
+	for _, name := range policies {
 		for _, s := range ownStatements(t, name) {
 			for _, action := range s.Action {
 				if !slices.ContainsFunc(needed[name], func(r request) bool { return r.action == action && s.allows(r) }) {

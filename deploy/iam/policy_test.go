@@ -16,6 +16,8 @@ type statement struct {
 	Action, Resource []string
 }
 
+var policies = []string{"compact", "local", "edit", "expire", "prune", "doctor", "mask_key"}
+
 // request is one thing that IAM is asked to allow.
 type request struct{ action, resource string }
 
@@ -58,6 +60,7 @@ func TestOnlyTheRightPolicyCanDestroy(t *testing.T) {
 		warehouse = "arn:aws:s3:::WAREHOUSE_BUCKET/WAREHOUSE_PREFIX/"
 		file      = warehouse + "access/day=2024-01-01/a"
 		archives  = warehouse + "_daybook/archives/access/2024-01-01/"
+		erasures  = warehouse + "_daybook/erasures/"
 		glue      = "arn:aws:glue:REGION:ACCOUNT:"
 	)
 	for r, want := range map[request]string{
@@ -77,10 +80,15 @@ func TestOnlyTheRightPolicyCanDestroy(t *testing.T) {
 		{"s3:DeleteObjectVersion", archives + "a.tar.zst"}:                                       "",
 		{"s3:DeleteObject", archives + "a.index.jsonl.gz"}:                                       "prune",
 		{"s3:DeleteObject", archives + "drafts/a.tar.zst"}:                                       "expire prune",
+		{"s3:GetObject", erasures + "requests.json"}:                                             "compact local expire",
+		{"s3:DeleteObject", erasures + "requests.json"}:                                          "",
+		{"s3:DeleteObject", erasures + "id/report.json"}:                                         "",
+		{"s3:DeleteObject", erasures + "id/searched/access/2024-01-01.json"}:                     "edit",
+		{"secretsmanager:GetSecretValue", "MASK_KEY_ARN"}:                                        "mask_key",
 		{"glue:DeleteTable", glue + "table/DATABASE/access"}:                                     "edit prune",
 		{"glue:DeleteDatabase", glue + "database/DATABASE"}:                                      "",
 	} {
-		for _, name := range []string{"compact", "local", "edit", "expire", "prune", "doctor"} {
+		for _, name := range policies {
 			if got := allowed(load(t, name, strings.NewReplacer()), r); got != slices.Contains(strings.Fields(want), name) {
 				t.Errorf("%s allows %v: %v", name, r, got)
 			}

@@ -21,17 +21,24 @@ func (a *app) canAsk() bool {
 // agrees asks a question. Only a whole line that says y or yes is consent.
 func (a *app) agrees(ctx context.Context, question string) bool {
 	a.note("%s Type yes or no:", question)
-	answers := make(chan bool, 1)
+	answer, ok := a.readAnswer(ctx)
+	return ok && slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+}
+
+// readAnswer is not ok unless a whole line comes.
+func (a *app) readAnswer(ctx context.Context) (answer string, ok bool) {
+	answers := make(chan string, 1)
 	go func() {
-		line, err := bufio.NewReader(a.stdin).ReadString('\n')
-		answers <- err == nil && slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line)))
+		defer close(answers)
+		if line, err := bufio.NewReader(a.stdin).ReadString('\n'); err == nil {
+			answers <- strings.TrimSpace(line)
+		}
 	}()
 	select {
-	case yes := <-answers:
-		return yes
+	case answer, ok = <-answers:
 	case <-ctx.Done():
-		return false
 	}
+	return answer, ok
 }
 
 // consent has the flags of a command that shows a plan and asks.

@@ -76,6 +76,7 @@ Results go to stdout and progress to stderr.
 Exit status: 0 done, 1 failed, 2 wrong call or config, 3 mismatch.`,
 		Example: `  daybook demo
   daybook init --source ./logs && daybook run
+  daybook query
   daybook sql 'SELECT day, count(*) FROM access GROUP BY day'`,
 		Version:       version.String(),
 		SilenceErrors: true,
@@ -83,8 +84,8 @@ Exit status: 0 done, 1 failed, 2 wrong call or config, 3 mismatch.`,
 	}
 	root.PersistentFlags().StringVarP(&a.configFlag, "config", "c", "", configpath.FlagHelp)
 	root.AddCommand(a.demoCommand(), a.initCommand(), a.runCommand(), a.verifyCommand(),
-		a.statusCommand(), a.reportCommand(), a.planCommand(), a.sqlCommand(),
-		a.convertCommand(), a.vacuumCommand(), a.historyCommand(), a.expireCommand(), a.restoreCommand(),
+		a.statusCommand(), a.reportCommand(), a.planCommand(), a.queryCommand(), a.sqlCommand(),
+		a.eraseCommand(), a.convertCommand(), a.widenCommand(), a.vacuumCommand(), a.historyCommand(), a.expireCommand(), a.restoreCommand(),
 		a.pruneCommand(), a.dropCommand(),
 		a.scheduleCommand(), a.partitionsCommand(), a.serveCommand(), a.doctorCommand(), a.versionCommand())
 	a.addCompletions(root)
@@ -123,9 +124,11 @@ func (a *app) fail(err error) {
 }
 
 // command spells a daybook command for the user to run next, with the same config.
-func (a *app) command(rest string) string {
+func (a *app) command(rest string) string { return a.program() + " " + rest }
+
+func (a *app) program() string {
 	if a.configFlag == "" {
-		return "daybook " + rest
+		return "daybook"
 	}
-	return "daybook -c " + shellWord(a.configFlag) + " " + rest
+	return "daybook -c " + shellWord(a.configFlag)
 }

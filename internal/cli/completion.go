@@ -15,7 +15,7 @@ func (a *app) addCompletions(command *cobra.Command) {
 	switch command.Name() {
 	case "init":
 		flags["format"], flags["engine"] = oneOf(format.Names()...), oneOf("local", "athena")
-	case "sql":
+	case "sql", "query":
 		flags["output"] = oneOf("table", "csv", "json")
 	}
 	if command.Flags().Lookup("dataset") != nil {
@@ -32,6 +32,9 @@ func (a *app) addCompletions(command *cobra.Command) {
 		if operand := strings.Trim(usage[1], "[]"); operand == "DATASET" || operand == "TABLE" {
 			command.ValidArgsFunction = a.completeOperand
 		}
+	}
+	if command.Name() == "query" {
+		command.ValidArgsFunction = a.completeQuery
 	}
 	for _, child := range command.Commands() {
 		a.addCompletions(child)

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/daybook/daybook/internal/cli/overview"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/engine"
@@ -48,11 +49,13 @@ type dayTable struct {
 	states     map[day.State]int
 	days       int
 	total      day.Result
+	keptOut    overview.KeptOut
 	troubled   []string                  // Days that failed or mismatch.
 	refused    []string                  // Days.
 	unparsedIn []string                  // Datasets.
 	misfits    map[string]engine.Misfits // By dataset.
 	invalid    map[string]int64          // Records, by dataset.
+	newKeys    map[string]day.Result     // By dataset.
 }
 
 func (a *app) newDayTable(asJSON bool, names []string, measures ...measure) *dayTable {
@@ -75,6 +78,8 @@ func (t *dayTable) add(result day.Result) {
 	t.states[result.State]++
 	t.total.TargetRows += result.TargetRows
 	t.total.DeletedRows += result.DeletedRows
+	t.keptOut.Add(result)
+	t.keepNewKeys(result)
 	t.total.SkippedLines += result.SkippedLines
 	t.total.InsertedRows += result.InsertedRows
 	t.total.UnparsedRows += result.UnparsedRows
@@ -113,8 +118,8 @@ func (t *dayTable) print(result day.Result) {
 	}
 	row := t.row(printable(result.Dataset), printable(string(result.Day)), style.Render(printable(string(result.State))),
 		func(m measure) string { return printable(m.value(result)) })
-	if result.DeletedRows > 0 { // Not a column, since the head is printed before any day is known to need it.
-		row += "  (" + humanize.Comma(result.DeletedRows) + " deleted)"
+	if remark := overview.DayRemark(result); remark != "" { // Not a column, since the head is printed before any day is known to need it.
+		row += "  (" + remark + ")"
 	}
 	if result.ArchiveCold {
 		row += "  (archived, cold)"
@@ -219,8 +224,11 @@ func (t *dayTable) noteDifferences() {
 	if t.total.DeletedRows > 0 {
 		t.note("%s", deletedRemark(t.total.DeletedRows))
 	}
+	for _, remark := range t.keptOut.Remarks(t.program()) {
+		t.note("%s", remark)
+	}
 	if n := t.total.SkippedLines; n > 0 {
-		t.note("Left out as titles, comments, repeated headers or empty rows: %s.", english.Plural(int(n), "line", ""))
+		t.note("Left out as titles, comments, repeated headers, empty rows or control messages: %s.", english.Plural(int(n), "line", ""))
 	}
 	if n := t.total.UnprovenObjects; n > 0 {
 		t.note("%s", unprovenRemark(n))

@@ -27,7 +27,7 @@ import (
 const (
 	demoDataset  = "access"
 	demoFirstDay = calendar.Day("2024-01-01")
-	demoQuery    = "SELECT operation, count(*) AS n FROM access GROUP BY 1 ORDER BY n DESC LIMIT 3"
+	demoQuery    = "s3-errors"
 	// demoConfig also marks a folder as a demo's, whose table may be made again.
 	demoConfig = `# Written by daybook demo. Paths are relative to this file.
 engine: local
@@ -182,17 +182,9 @@ func (d *demo) prove(ctx context.Context) error {
 }
 
 func (d *demo) query(ctx context.Context) error {
-	d.heading("Query the table")
-	d.result(d.out.faint.Render(demoQuery))
-	querier, err := d.project.Warehouse(ctx, "")
-	if err != nil {
-		return err
-	}
-	table, err := newOutput("table", false, d.out)
-	if err != nil {
-		return err
-	}
-	return errors.Join(querier.Query(ctx, demoQuery, table), table.end())
+	d.heading("Ask: which requests fail, and why?")
+	d.result(d.out.faint.Render("daybook query " + demoQuery))
+	return d.readyQuery(ctx, d.project, []string{demoQuery}, queryFlags{outputFlags: outputFlags{output: "table"}})
 }
 
 func (d *demo) suggest(configPath string) {
@@ -205,6 +197,7 @@ func (d *demo) suggest(configPath string) {
 	d.result("\n" + d.out.bold.Render("Try next"))
 	columns := grid{{width: len(prefix) + len("sql 'DESCRIBE access'")}, {}}
 	for _, next := range [][2]string{
+		{prefix + "query", "more ready queries"},
 		{prefix + "status", "each day's receipt"},
 		{prefix + "serve", "these runs in the Temporal Web UI"},
 		{prefix + "sql 'DESCRIBE access'", "the columns"},

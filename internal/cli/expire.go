@@ -231,6 +231,9 @@ func (e *expiry) showPlan(name string, plan workflows.ExpireResult) {
 		}
 		show("%s %s: %s %s (%s)",
 			name, day.Day, e.action(), english.Plural(day.Objects, "object", ""), cost.FormatBytes(day.Bytes))
+		if lost := describeLost(day); lost != "" && !e.archive {
+			show("  gone for good, since the table does not have them: %s", lost)
+		}
 		for _, kept := range day.Kept {
 			show("%s", describeKept(kept))
 		}
@@ -239,6 +242,21 @@ func (e *expiry) showPlan(name string, plan workflows.ExpireResult) {
 		show("%s: keep %s from %s on: not older than %s",
 			name, english.Plural(plan.YoungDays, "day", ""), plan.Before, english.Plural(e.days, "day", ""))
 	}
+}
+
+// describeLost says what a day's rules have kept out of the table, or returns "".
+func describeLost(day retention.Result) string {
+	var lost []string
+	if day.SkippedRows > 0 {
+		lost = append(lost, english.Plural(int(day.SkippedRows), "skipped row", ""))
+	}
+	if day.WithheldRows > 0 {
+		lost = append(lost, english.Plural(int(day.WithheldRows), "withheld record", ""))
+	}
+	if day.MaskedObjects > 0 {
+		lost = append(lost, "the originals of the masked values")
+	}
+	return english.WordSeries(lost, "and")
 }
 
 func describeKept(kept retention.Kept) string {

@@ -24,14 +24,17 @@ func (a *app) initCommand() *cobra.Command {
 	var f initFlags
 	command := &cobra.Command{
 		Use:   "init",
-		Short: "Write daybook.yaml for a source of logs",
+		Short: "Write daybook.yaml for a source of logs, or add to it",
 		Long: `Samples a source, detects its format, compression and layout, shows a few rows, and writes the config file.
-For jsonl, csv, tsv, regex and parquet it also infers the columns.
+For jsonl, csv, tsv, regex and parquet it also infers the columns. If the file exists, the dataset is added to it.
+
+Given a bucket's root, AWSLogs/ or a folder like them, it finds each kind of log there and writes a dataset for each.
 
 An s3:// warehouse gets the athena engine, unless you add --engine local. The local engine is daybook's own:
 it reads from a folder or S3, and writes to a folder, or to S3 and Glue.`,
 		Example: `  daybook init --source ./logs
   daybook init --source ./logs --pattern '^(?P<time>\S+) (?P<level>\w+) (?P<message>.*)$'
+  daybook init --source s3://my-logs
   daybook init --source s3://my-logs/access/ --region eu-west-1
   daybook init --source s3://my-logs/access/ --warehouse s3://my-tables/daybook
   daybook init --source s3://my-logs/access/ --warehouse s3://my-tables/daybook --engine local`,
@@ -44,21 +47,20 @@ it reads from a folder or S3, and writes to a folder, or to S3 and Glue.`,
 	flags.StringVar(&f.dataset.Format, "format", "", "their `format`: "+strings.Join(format.Names(), ", ")+" (default: detected)")
 	flags.StringVar(&f.dataset.Pattern, "pattern", "", "a `regexp` with a named group for each column; implies --format regex")
 	flags.StringVar(&f.dataset.Encoding, "encoding", "", "the `name` of their encoding, such as windows-1252 or shift_jis (default utf-8)")
+	f.addStyleFlags(flags)
 	flags.StringVar(&f.dataset.Name, "name", "", "the `name` of the dataset and its table (default: an AWS format's name, access for s3access, or logs)")
 	flags.BoolVar(&f.dataset.Transactional, "transactional", false, "make an Iceberg table")
 	flags.StringVar(&f.warehouse, "warehouse", "", "the `path` for the tables: a folder or s3://bucket/prefix (default ./warehouse)")
 	flags.StringVar(&f.engine, "engine", "", "the `engine`: local or athena (default: athena for an s3:// warehouse)")
 	flags.StringVar(&f.dataset.AWS.Region, "region", "", "the AWS `region` (default: from the AWS configuration)")
-	flags.BoolVar(&f.force, "force", false, "overwrite the config file if there is one")
+	flags.BoolVar(&f.force, "force", false, "overwrite the config file if there is one, instead of adding to it")
 	return command
 }
 
 func (a *app) initialise(ctx context.Context, f initFlags) error {
 	path, _ := configpath.Find(a.configFlag)
-	if configpath.Exists(path) && !f.force {
-		return fault.New(fault.Usage, "%s already exists: edit it, or add --force to overwrite it", path)
-	}
-	if err := f.locate(path); err != nil {
+	target, err := openTarget(path, &f)
+	if err != nil {
 		return err
 	}
 	wanted, err := f.wantedFormat()
@@ -73,46 +75,102 @@ func (a *app) initialise(ctx context.Context, f initFlags) error {
 	if err != nil {
 		return err
 	}
-	found, err := a.probe(ctx, settings, wanted)
+	added, survey, err := a.look(ctx, f, target, settings, wanted)
 	if err != nil {
 		return err
 	}
-	if err := checkFound(found, settings.Source); err != nil {
+	if err := target.save(f, added); err != nil {
 		return err
 	}
-	f.adopt(found.Spec)
-	// A layout saves listing requests. A folder is cheap to list, and without one any name works.
-	if store.IsS3(settings.Source) || found.NeedsLayout {
-		f.dataset.Layout = found.Layout
+	if survey.Mixed {
+		a.describeSurvey(added, survey, settings.Source)
+	} else {
+		found := added[0].found
+		a.describeFound(found, added[0].settings)
+		if wanted.Name != "" && wanted.Pattern == "" && found.Objects > 0 && format.SpecOf(found.Format).Name != wanted.Name {
+			a.note("These files look like %s, not %s. A run refuses them if almost no line parses.",
+				cmp.Or(found.Format, "no known format"), wanted.Name)
+		}
 	}
-	text, settings, err := f.render(path)
-	if err != nil {
-		return err
-	}
-	if err := writeConfig(path, text, f.force); err != nil {
-		return err
-	}
-	a.describeFound(found, settings)
-	if wanted.Name != "" && wanted.Pattern == "" && found.Objects > 0 && format.SpecOf(found.Format).Name != wanted.Name {
-		a.note("These files look like %s, not %s. A run refuses them if almost no line parses.",
-			cmp.Or(found.Format, "no known format"), wanted.Name)
-	}
-	a.say("Wrote %s: the table %s, on the %s engine, in %s.", path, settings.Name, f.engine, settings.Warehouse)
-	a.say("Next: %s", a.command("run"))
+	a.describeSaved(target, added, f.engine)
 	return nil
 }
 
-func (a *app) probe(ctx context.Context, settings *config.Dataset, wanted format.Spec) (source.Found, error) {
-	if err := source.CheckRoot(settings.Source); err != nil {
-		return source.Found{}, err
+// look returns the datasets to add, of which there is at least one.
+func (a *app) look(
+	ctx context.Context, f initFlags, target *initTarget, draft *config.Dataset, wanted format.Spec,
+) (added []*newDataset, survey source.Survey, _ error) {
+	if err := source.CheckRoot(draft.Source); err != nil {
+		return nil, survey, err
 	}
-	a.progress("Sampling "+settings.Source, 0, 0)
+	a.progress("Sampling "+draft.Source, 0, 0)
 	defer a.stopLive()
-	raw, err := project.OpenStore(ctx, settings.Source, settings.SourceAWS())
+	raw, err := project.OpenStore(ctx, draft.Source, target.sourceAWS(draft))
 	if err != nil {
-		return source.Found{}, err
+		return nil, survey, err
 	}
-	return source.Probe(ctx, raw, wanted)
+	if wanted.Pattern == "" {
+		survey, err = source.TakeSurvey(ctx, raw, source.SurveyRequest{Wanted: wanted, Draft: draft, Existing: target.datasets})
+		if err != nil {
+			return nil, survey, err
+		}
+	}
+	// A format that the survey did not see may still be one that reads these files, as jsonl reads WAF's.
+	if len(survey.Proposals) > 0 || (survey.Mixed && wanted.Name == "") {
+		added, err = fromSurvey(f, survey, draft.Source)
+		return added, survey, err
+	}
+	found, err := a.probeAsking(ctx, raw, wanted)
+	if err != nil {
+		return nil, survey, err
+	}
+	if err := target.checkNew(draft.Source, found); err != nil {
+		return nil, survey, err
+	}
+	if err := checkFound(found, draft.Source); err != nil {
+		return nil, survey, err
+	}
+	f.adopt(found.Spec)
+	// A layout saves listing requests. A folder is cheap to list, and without one any name works.
+	if store.IsS3(draft.Source) || found.NeedsLayout {
+		f.dataset.Layout = found.Layout
+	}
+	return []*newDataset{{Dataset: f.dataset, found: found}}, source.Survey{}, nil
+}
+
+func fromSurvey(f initFlags, survey source.Survey, root string) (added []*newDataset, _ error) {
+	for _, p := range survey.Proposals {
+		one := f
+		one.adopt(p.Spec)
+		ds := one.dataset
+		ds.Layout, ds.Include, ds.Exclude = p.Layout, p.Include, p.Exclude
+		if p.Folder != "" {
+			ds.Source = strings.TrimRight(ds.Source, "/") + "/" + p.Folder
+		}
+		added = append(added, &newDataset{Dataset: ds, found: p.Found, folder: p.Folder})
+	}
+	switch {
+	case len(added) == 0:
+		return nil, fault.New(fault.Usage, "%s holds no logs to add: name a folder in it with --source, or add --force to write the config anew\n%s",
+			root, strings.Join(unplacedLines(survey), "\n"))
+	case len(added) > 1 && f.dataset.Name != "":
+		return nil, fault.New(fault.Usage, "%s holds logs for %d datasets, and --name names one: leave it out, or narrow --source or add --format",
+			root, len(added))
+	}
+	return added, nil
+}
+
+// checkNoRules keeps --force from dropping rules, after which the next run would load what they keep out.
+func checkNoRules(path string) error {
+	if old, err := config.Load(path); err == nil {
+		for _, name := range old.Names() {
+			if !old.Datasets[name].Rules.IsZero() {
+				return fault.New(fault.Usage, "%s has skip_rows or mask for %s, and a new file would load what they keep out: "+
+					"edit it, or move it away first", path, name)
+			}
+		}
+	}
+	return nil
 }
 
 // checkFound fails if the sample leaves the format or its columns unknown.
@@ -140,7 +198,7 @@ func writeConfig(path string, text []byte, overwrite bool) error {
 		return err
 	}
 	if overwrite {
-		return os.WriteFile(path, text, 0o644)
+		return config.Overwrite(path, text)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

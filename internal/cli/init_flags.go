@@ -22,8 +22,18 @@ type initFlags struct {
 	force             bool
 }
 
-// wantedFormat returns what --format and --pattern ask for. Without them it has no name.
+// wantedFormat returns what the flags ask for. Without --format or --pattern it has no name.
 func (f *initFlags) wantedFormat() (format.Spec, error) {
+	style := f.dataset.Style.Spec()
+	if err := style.Check(); err != nil {
+		return format.Spec{}, fault.New(fault.Usage, "%w", err)
+	}
+	spec, err := f.namedFormat()
+	spec.Style = style
+	return spec, err
+}
+
+func (f *initFlags) namedFormat() (format.Spec, error) {
 	name, pattern := strings.ToLower(f.dataset.Format), f.dataset.Pattern
 	switch {
 	case name != "" && name != format.Combined && !slices.Contains(format.Names(), name):
@@ -47,6 +57,7 @@ func (f *initFlags) wantedFormat() (format.Spec, error) {
 func (f *initFlags) adopt(spec format.Spec) {
 	ds := &f.dataset
 	ds.Format, ds.Columns, ds.Pattern, ds.Separator = spec.Name, spec.Columns, spec.Pattern, spec.Separator
+	ds.Style, ds.Envelope = config.StyleOf(spec.Style), spec.Envelope
 	if spec.NoHeader {
 		ds.Header = new(false)
 	}

@@ -20,6 +20,8 @@ const (
 	previewWidth   = 28
 )
 
+const unplacedShown = 20
+
 func (a *app) describeFound(found source.Found, settings *config.Dataset) {
 	if found.Objects == 0 {
 		a.say("%s holds no logs yet.", settings.Source)
@@ -84,4 +86,65 @@ func valueText(t schema.Type, v format.Value) string {
 	default:
 		return strconv.FormatInt(v.Int, 10)
 	}
+}
+
+func (a *app) describeSurvey(added []*newDataset, survey source.Survey, root string) {
+	a.say("Found logs for %s in %s.", english.Plural(len(added), "dataset", ""), root)
+	table := [][]string{{"DATASET", "FORMAT", "KEYS"}}
+	for _, ds := range added {
+		table = append(table, []string{ds.settings.Name, ds.Format, printable(strings.TrimPrefix(ds.folder+"/", "/") + ds.Layout)})
+	}
+	for _, line := range fittedLines(table) {
+		a.say("  %s", line)
+	}
+	if len(added) == 1 {
+		a.preview(added[0].found.Columns, added[0].found.Rows)
+	}
+	for _, ds := range added {
+		for _, doubt := range ds.found.Warnings {
+			a.note("Check %s: %s", ds.settings.Name, doubt)
+		}
+	}
+	if len(survey.Unplaced) > 0 {
+		a.note("Not added:")
+	}
+	for _, line := range unplacedLines(survey) {
+		a.note("  %s", line)
+	}
+	if survey.Partial {
+		a.note("Not every folder was looked at. The datasets cover all accounts and regions, "+
+			"but a kind of log that lies in few may be missing: add it with `%s`.", a.command("init --source FOLDER"))
+	}
+}
+
+func unplacedLines(survey source.Survey) (lines []string) {
+	for _, u := range survey.Unplaced[:min(len(survey.Unplaced), unplacedShown)] {
+		lines = append(lines, printable(u.Key)+" "+u.Why)
+	}
+	if more := len(survey.Unplaced) - len(lines); more > 0 {
+		lines = append(lines, "and "+english.Plural(more, "more place", ""))
+	}
+	return lines
+}
+
+func (a *app) describeSaved(target *initTarget, added []*newDataset, engine string) {
+	var names []string
+	for _, ds := range added {
+		names = append(names, ds.settings.Name)
+		if _, reports, err := source.Overlap(target.datasets, ds.found.URLs); err == nil && reports != "" {
+			a.note("The dataset %s reports the files of %s as unmatched: give it an include or an exclude.", reports, ds.settings.Name)
+		}
+		for _, old := range target.datasets {
+			if old.Format == ds.Format && !old.Rules.IsZero() {
+				a.note("The dataset %s has skip_rows or mask, and %s has none: add them before the first run if it needs them.", old.Name, ds.settings.Name)
+			}
+		}
+	}
+	verb := "Wrote"
+	if target.file != nil {
+		verb = "Added to"
+	}
+	a.say("%s %s: the %s %s, on the %s engine, in %s.", verb, target.path,
+		english.PluralWord(len(names), "table", ""), english.WordSeries(names, "and"), engine, added[0].settings.Warehouse)
+	a.say("Next: %s", a.command("run"))
 }

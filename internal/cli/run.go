@@ -114,6 +114,7 @@ func (a *app) run(ctx context.Context, args []string, request temporal.Request, 
 	}
 	r.noteDifferences()
 	r.noteOddRecords()
+	r.noteNewKeys()
 	if n := r.total.UnparsedRows; n > 0 {
 		a.note("%s did not parse, and the table keeps the text in unparsed_line. To see it:", english.Plural(int(n), "line", ""))
 		for _, name := range r.unparsedIn {

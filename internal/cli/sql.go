@@ -21,10 +21,11 @@ import (
 )
 
 type sqlFlags struct {
-	file, output, dataset, backup string
-	yes, dryRun, exact            bool
-	skip                          uint
-	span                          calendar.Span
+	outputFlags
+	file, dataset, backup string
+	yes, dryRun           bool
+	skip                  uint
+	span                  calendar.Span
 }
 
 func (a *app) sqlCommand() *cobra.Command {
@@ -59,9 +60,7 @@ With --from or --to, each dataset in a query has only the events of that span, w
 		},
 	}
 	command.Flags().StringVarP(&flags.file, "file", "f", "", "read the statements from a `file`, or from stdin with -")
-	command.Flags().StringVarP(&flags.output, "output", "o", "table",
-		"the output `format`: table, csv, or json with one object per row")
-	command.Flags().BoolVar(&flags.exact, "exact", false, "in CSV, put no ' before text that a spreadsheet would run as a formula")
+	addOutputFlags(command, &flags.outputFlags)
 	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "lose rows or values without asking")
 	command.Flags().BoolVar(&flags.dryRun, "dry-run", false,
 		"show what each write would do to the tables as they are now, and change nothing")
@@ -76,6 +75,17 @@ With --from or --to, each dataset in a query has only the events of that span, w
 		return command.Parent().FlagErrorFunc()(command, err)
 	})
 	return command
+}
+
+type outputFlags struct {
+	output string
+	exact  bool
+}
+
+func addOutputFlags(command *cobra.Command, flags *outputFlags) {
+	command.Flags().StringVarP(&flags.output, "output", "o", "table",
+		"the output `format`: table, csv, or json with one object per row")
+	command.Flags().BoolVar(&flags.exact, "exact", false, "in CSV, put no ' before text that a spreadsheet would run as a formula")
 }
 
 func addDatasetFlag(command *cobra.Command, dataset *string) {

@@ -7,9 +7,12 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/edit"
 	"github.com/daybook/daybook/internal/edit/sqltext"
+	"github.com/daybook/daybook/internal/privacy"
+	"github.com/daybook/daybook/internal/schema"
 )
 
 // appliedWrite is a statement of the script that has taken effect.
@@ -30,9 +33,36 @@ func (w *scriptWriter) report(s parsed, result edit.Result, preview *edit.Previe
 		w.note("%s That could not be written to stdout: %v", outcome, w.writeErr)
 		w.writeErr = nil
 	}
+	if settings, isDataset := w.project.Config.Datasets[s.write.Table]; isDataset && s.write.Verb == sqltext.ClearColumn && len(s.write.Partitions) == 0 {
+		if remark := comesBackRemark(settings, s.write.Names); remark != "" {
+			w.note("%s", remark)
+		}
+	}
 	if w.flags.backup != "" && edit.Destroys(s.write.Verb) && result.Partitions > 0 {
 		w.note("The affected rows, as they were, are in the table %s.", w.flags.backup)
 	}
+}
+
+// comesBackRemark says which cleared columns the next run fills again, or returns "".
+func comesBackRemark(settings *config.Dataset, cleared []string) string {
+	var back, masks []string
+	for _, column := range cleared {
+		switch isRecord := column == schema.UnparsedLine || column == schema.RecordBytes; {
+		case settings.Rules.Mask[column] == privacy.Remove || isRecord && settings.Rules.Masks():
+		case isRecord:
+			back = append(back, column)
+		default:
+			back, masks = append(back, column), append(masks, column+": remove")
+		}
+	}
+	if len(back) == 0 {
+		return ""
+	}
+	fix := "give the dataset a `mask`, which withholds the records that do not parse."
+	if len(masks) > 0 {
+		fix = "add `mask: {" + strings.Join(masks, ", ") + "}` to the dataset."
+	}
+	return "Later days and late objects will hold " + english.WordSeries(back, "and") + " again. To keep that out, " + fix
 }
 
 func outcomeOf(write *sqltext.Write, r edit.Result) string {

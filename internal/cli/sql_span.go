@@ -54,7 +54,7 @@ func (a *app) query(
 	var shadows []sqltext.Shadow
 	for _, name := range p.Config.Names() {
 		shadow := tableOf(p.Config, p.Config.Datasets[name])
-		if !s.MayRead(shadow) {
+		if !s.MayRead(shadow) && !s.MayRead(viewOf(shadow)) {
 			continue
 		}
 		if p.Config.Datasets[name].OwnTables() {
@@ -74,7 +74,7 @@ func (a *app) query(
 		a.noteGaps(d, span, days, recorded)
 		shadow.Select = sqlgen.Events(shadow.Database, name, d.EventTime, days, span)
 		shadow.Columns = schema.NamesOf(slices.Concat(d.Definition.Columns, d.Definition.Keys))
-		shadows, warehouse.Editor = append(shadows, shadow), warehouse.OnDays(name, days)
+		shadows, warehouse.Editor = append(shadows, withView(d, warehouse.Dialect(), shadow)...), warehouse.OnDays(name, days)
 	}
 	text, err := s.Shadow(shadows)
 	switch {

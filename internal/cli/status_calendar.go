@@ -68,6 +68,9 @@ func (a *app) showCalendars(datasets []*overview.Dataset) {
 		for _, day := range d.Recorded {
 			deleted += day.DeletedRows
 		}
+		for _, remark := range d.KeptOut.Remarks(a.program()) {
+			a.say("%s", remark)
+		}
 		if deleted > 0 {
 			a.say("%s", deletedRemark(deleted))
 		}

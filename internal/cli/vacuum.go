@@ -31,7 +31,7 @@ func (a *app) vacuumCommand() *cobra.Command {
 		Short: "Remove a table's old snapshots and files for good",
 		Long: `Removes old snapshots, the files that only they need, and what failed writes left, and checks that they are gone.
 In a versioned bucket it removes their old versions too, and those of the files that earlier statements deleted.
-It also takes the values out of the statements in the table's history. To erase rows: DELETE, then COMPACT, then vacuum.
+It also takes the values out of the statements in the table's history. To erase a person, use daybook erase.
 
 ` + remainingCopies,
 		Example: "  daybook vacuum access\n  daybook vacuum access --older-than 7d",

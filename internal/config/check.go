@@ -23,7 +23,7 @@ var validName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 // check fills in defaults and refuses what cannot work. Each rule gets the node that its settings came from,
 // to name the line, and may rely on the rules before it.
 func (c *Config) check(root node) error {
-	for _, rule := range []func(node) error{c.checkEngine, c.checkWarehouse, c.checkDatabase, c.fillDefaults} {
+	for _, rule := range []func(node) error{c.checkEngine, c.checkWarehouse, c.checkDatabase, c.fillDefaults, c.checkMaskKey} {
 		if err := rule(root); err != nil {
 			return err
 		}
@@ -39,10 +39,10 @@ func (c *Config) check(root node) error {
 	}
 	for _, rule := range []datasetRule{
 		checkDatasetName,
-		forLogs(refuseTableKeys, checkFormat, checkLayout, checkExclude, checkStrategy, c.checkPartitionBy, c.checkSource, c.checkSourceProfile),
+		forLogs(refuseTableKeys, checkFormat, checkLayout, checkInclude, checkExclude, checkStrategy, c.checkPartitionBy, c.checkSource, c.checkSourceProfile),
 		checkVerify, c.checkOwnWarehouse, c.inherit,
 		checkSchedule, checkQuiet,
-		forLogs(c.checkOverlap, checkTimeColumn, checkKeep),
+		forLogs(c.checkOverlap, checkTimeColumn, checkKeep, checkMask, checkSkipRows, c.checkHash),
 		forTables(c.checkTableKeys, checkSides, checkDay, checkFilters, checkIdentity, checkSelect),
 		forTables(c.checkSharedTarget),
 	} {
@@ -121,6 +121,21 @@ func checkDatasetName(ds *Dataset, n node) error {
 func checkLayout(ds *Dataset, n node) error {
 	if _, err := keys.Parse(ds.Layout); err != nil {
 		return n.at("layout").problem("%v", err)
+	}
+	return nil
+}
+
+// checkInclude checks each name on its own, as it is matched. A pattern that can match nothing would hide every log.
+func checkInclude(ds *Dataset, parent node) error {
+	n := parent.at("include")
+	for _, pattern := range ds.Include {
+		names := strings.Split(strings.Trim(strings.TrimPrefix(pattern, "./"), "/"), "/")
+		if slices.Contains(names, "") || slices.Contains(names, ".") || slices.Contains(names, "..") {
+			return n.problem(`the include pattern %q can match nothing: write it from the source down, as in "*/CloudTrail"`, pattern)
+		}
+		if err := checkPatterns(names, n); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -38,6 +38,7 @@ type Config struct {
 	TaskQueue string              `yaml:"task_queue"` // Default daybook.
 	AWS       AWS                 `yaml:",inline"`
 	Retry     Retry               `yaml:"retry"`
+	MaskKey   string              `yaml:"mask_key"` // For the datasets that have none of their own.
 	Datasets  map[string]*Dataset `yaml:"datasets"`
 }
 
@@ -91,8 +92,10 @@ type Dataset struct {
 	Header        *bool     `yaml:"header"`         // Whether CSV files have one. Nil means that they do.
 	Quote         string    `yaml:"quote"`          // What a quote means in CSV files. Empty is auto.
 	Encoding      string    `yaml:"encoding"`       // Of text with no byte order mark. Empty is UTF-8.
+	Envelope      string    `yaml:"envelope"`       // What the lines come wrapped in: cloudwatch_logs. Empty is nothing.
 	Revision      int       `yaml:"revision"`       // Raised to accept a change in what the columns mean. 0 is 1.
 	Layout        string    `yaml:"layout"`         // Where a day's objects lie. Empty finds dates anywhere in the path.
+	Include       List      `yaml:"include"`        // Patterns of the only keys and folders to look at. Empty is all.
 	Exclude       List      `yaml:"exclude"`        // Patterns of objects that are not logs.
 	AllowUnparsed bool      `yaml:"allow_unparsed"` // Store a run's lines even when almost none parse.
 	CopyRaw       bool      `yaml:"copy_raw"`       // Athena reads copies even of objects in day folders.
@@ -106,10 +109,12 @@ type Dataset struct {
 	Quiet         List      `yaml:"quiet"`          // Patterns of the streams that may stop.
 	Keep          string    `yaml:"keep"`           // The age at which days leave the table, such as 400d. Empty is never.
 	Transactional bool      `yaml:"transactional"`
-	Warehouse     string    `yaml:"warehouse"` // In S3 only, for logs in another account or region. Default the config's.
-	AWS           AWS       `yaml:",inline"`
-	Tables        Tables    `yaml:",inline"` // In place of Source and Format.
-	ConfigPath    string    `yaml:"-"`       // The file it came from, which is no log even if it lies in Source.
+	Style         Style     `yaml:",inline"`
+	Privacy       `yaml:",inline"`
+	Warehouse     string `yaml:"warehouse"` // In S3 only, for logs in another account or region. Default the config's.
+	AWS           AWS    `yaml:",inline"`
+	Tables        Tables `yaml:",inline"` // In place of Source and Format.
+	ConfigPath    string `yaml:"-"`       // The file it came from, which is no log even if it lies in Source.
 }
 
 // SourceAWS returns the settings that reach the source. A profile stands in for the role.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,14 +23,16 @@ func (ds *Dataset) FormatSpec() format.Spec {
 	return format.Spec{
 		Name: ds.Format, Columns: ds.Columns, Pattern: ds.Pattern,
 		Separator: ds.Separator, Quote: ds.Quote, NoHeader: ds.Header != nil && !*ds.Header,
-		Encoding: ds.Encoding,
-	}
+		Encoding: ds.Encoding, Envelope: ds.Envelope,
+		Style: ds.Style.Spec(),
+	}.WithCheckedEpochs().WithExactKeys()
 }
 
-// OnAthena reports whether Athena loads the dataset. It reads only UTF-8, so any other encoding falls to the local engine.
+// OnAthena reports whether Athena loads the dataset. It reads only UTF-8 in no envelope, and through tables that would
+// show an analyst what rules keep out. The local engine loads the others.
 func (c *Config) OnAthena(ds *Dataset) bool {
 	encoding, _ := lines.LookupEncoding(ds.Encoding) // It has been checked.
-	return c.Engine == Athena && encoding.Name() == ""
+	return c.Engine == Athena && encoding.Name() == "" && ds.Envelope == "" && ds.Rules.IsZero() && ds.Style.Spec().IsPlain()
 }
 
 func checkFormat(ds *Dataset, n node) error {
@@ -39,6 +42,7 @@ func checkFormat(ds *Dataset, n node) error {
 	if !slices.Contains(format.Names(), ds.Format) {
 		return n.at("format").problem("unknown format %q: %s", ds.Format, choose(ds.Format, format.Names()))
 	}
+	ds.Envelope = strings.NewReplacer("-", "_", " ", "_").Replace(fold(ds.Envelope))
 	if n.at("quote").shape == scalar && ds.Quote == "" { // As other tools spell it.
 		ds.Quote = string(format.QuoteNone)
 	}
@@ -47,10 +51,13 @@ func checkFormat(ds *Dataset, n node) error {
 	}
 	if _, err := ds.LogFormat(); err != nil {
 		at := n.at("format")
-		for _, key := range []string{"quote", "columns", "separator", "pattern", "encoding"} {
+		for _, key := range []string{"quote", "columns", "separator", "pattern", "encoding", "envelope"} {
 			if n.at(key).shape != empty && strings.Contains(err.Error(), strings.TrimSuffix(key, "s")) {
 				at = n.at(key)
 			}
+		}
+		if key, _, _ := strings.Cut(err.Error(), " "); slices.Contains(keysOf(reflect.TypeFor[Style]()), key) {
+			at = n.at(key)
 		}
 		return at.problem("%v", err)
 	}

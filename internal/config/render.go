@@ -21,43 +21,52 @@ var (
 )
 
 // Render returns the file that `daybook init` writes. An empty engine or warehouse is the default one.
-func Render(engine, warehouse string, ds Dataset) []byte {
+func Render(engine, warehouse string, datasets ...Dataset) []byte {
 	var out bytes.Buffer
-	setting := func(indent, key, value, comment string) {
-		if value == "" {
-			return
-		}
-		line := indent + key + ": " + value
-		if comment != "" {
-			line = fmt.Sprintf("%-30s # %s", line, comment)
-		}
-		out.WriteString(line + "\n")
-	}
 	out.WriteString("# daybook's config. Paths are relative to this file.\n")
-	setting("", "engine", quote(cmp.Or(engine, Local)), "local or athena")
-	setting("", "warehouse", quote(cmp.Or(warehouse, defaultWarehouse)),
+	renderSetting(&out, "", "engine", quote(cmp.Or(engine, Local)), "local or athena")
+	renderSetting(&out, "", "warehouse", quote(cmp.Or(warehouse, defaultWarehouse)),
 		"where the tables go: a folder or s3://bucket/prefix")
-	setting("", "database", "daybook", "")
+	renderSetting(&out, "", "database", "daybook", "")
 	out.WriteString("datasets:\n")
+	for _, ds := range datasets {
+		out.Write(renderDataset(ds))
+	}
+	return out.Bytes()
+}
+
+func renderSetting(out *bytes.Buffer, indent, key, value, comment string) {
+	if value == "" {
+		return
+	}
+	line := indent + key + ": " + value
+	if comment != "" {
+		line = fmt.Sprintf("%-30s # %s", line, comment)
+	}
+	out.WriteString(line + "\n")
+}
+
+// renderDataset returns an entry of datasets, indented by two spaces for each level.
+func renderDataset(ds Dataset) []byte {
+	var out bytes.Buffer
+	setting := func(indent, key, value, comment string) { renderSetting(&out, indent, key, value, comment) }
 	fmt.Fprintf(&out, "%-30s # also the table's name\n", "  "+cmp.Or(quote(ds.Name), `""`)+":")
 
 	const in = "    "
 	setting(in, "source", quote(ds.Source), "the raw logs: a folder or s3://bucket/prefix")
 	setting(in, "source_profile", quote(ds.SourceProfile), "the AWS profile that reaches them")
 	setting(in, "format", quote(ds.Format), "")
+	setting(in, "envelope", quote(ds.Envelope), "one row for each log event; the format is that of its message")
 	setting(in, "encoding", quote(ds.Encoding), "")
 	setting(in, "pattern", quotePattern(ds.Pattern), "")
 	setting(in, "separator", quote(ds.Separator), "")
 	if ds.Header != nil {
 		setting(in, "header", fmt.Sprint(*ds.Header), "whether each file starts with the names of its fields")
 	}
+	ds.Style.render(setting, in)
 	setting(in, "layout", quote(ds.Layout), "how every key starts; remove it to find dates anywhere")
-	if len(ds.Exclude) > 0 {
-		out.WriteString(in + "exclude:\n")
-		for _, pattern := range ds.Exclude {
-			out.WriteString(in + "  - " + cmp.Or(quote(pattern), `""`) + "\n")
-		}
-	}
+	setting(in, "include", quoteList(ds.Include), "nothing else in the source is looked at")
+	setting(in, "exclude", quoteList(ds.Exclude), "")
 	if ds.AllowUnparsed {
 		setting(in, "allow_unparsed", "true", "")
 	}
@@ -93,6 +102,17 @@ func renderColumns(out *bytes.Buffer, indent string, columns Columns) {
 			fmt.Fprintf(out, "%s  - {name: %s, type: %s, from: %s}\n", indent, quote(c.Name), quote(c.Type), quote(c.From))
 		}
 	}
+}
+
+func quoteList(list List) string {
+	if len(list) == 0 {
+		return ""
+	}
+	items := make([]string, len(list))
+	for i, item := range list {
+		items[i] = cmp.Or(quote(item), `""`)
+	}
+	return "[" + strings.Join(items, ", ") + "]"
 }
 
 // quotePattern prefers single quotes, in which a backslash is written once.

@@ -16,8 +16,8 @@ var (
 		"filters", "select", "key", "checksum_column",
 	}
 	logKeys = []string{
-		"source", "source_profile", "format", "layout", "exclude", "allow_unparsed", "partition_by", "transactional", "quote", "revision",
-		"time_column", "keep",
+		"source", "source_profile", "format", "layout", "include", "exclude", "allow_unparsed", "partition_by", "transactional", "quote", "revision",
+		"time_column", "keep", "skip_rows", "mask", "mask_key", "archive_unmasked",
 	}
 
 	namePart = regexp.MustCompile(`^(?:([\pL\pN_@-]{1,255})|"([\pL\pN_@-]{1,255})")$`)

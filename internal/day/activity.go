@@ -32,7 +32,7 @@ func (d *Dataset) activityOf(stored *state.State) (a Activity) {
 	case r == nil:
 		return a
 	case len(d.streamNames()) == 0:
-		a.Streams = map[string]int64{d.Config.Name: r.Rows}
+		a.Streams = map[string]int64{d.Config.Name: r.Records()}
 	case d.countsStreams(r):
 		a.Streams = r.Streams.Rows
 		if r.Objects == 0 {

@@ -18,7 +18,7 @@ import (
 func (d *Dataset) Audit(ctx context.Context, day calendar.Day) Result {
 	ctx, spent := cost.Attach(ctx)
 	result, err := d.audit(ctx, day)
-	if err != nil {
+	if err = d.blameTypes(ctx, result, err); err != nil {
 		kind := fault.Classify(err)
 		result = EndedBy(d.Config.Name, day, kind, fault.Explain(err))
 		if kind == fault.Contended || kind == fault.Stale {
@@ -41,6 +41,9 @@ func (d *Dataset) audit(ctx context.Context, day calendar.Day) (Result, error) {
 		return Result{}, fault.New(fault.Contended, "a write to %s is under way or was cut short: `daybook run` finishes it", day)
 	}
 	if err := t.CheckEditsKnown(); err != nil {
+		return Result{}, err
+	}
+	if err := t.loadErasures(ctx); err != nil {
 		return Result{}, err
 	}
 	result, gained, err := t.audit(ctx)
@@ -129,8 +132,8 @@ func (t *transaction) excludeAwaited(ctx context.Context, objects []source.Objec
 			continue
 		}
 		delete(e.read, o.Name)
-		awaited += read.Rows - e.expect(o.Name).Rows
-		if have.Rows > 0 {
+		awaited += read.Records() - e.expect(o.Name).Records()
+		if have.Rows > 0 && !t.isUnderOtherRules(e.ledger[o.Name], have) {
 			begun = append(begun, o)
 		}
 	}

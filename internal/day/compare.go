@@ -19,9 +19,16 @@ import (
 // becomes theirs. Otherwise they are findings, unless there is no telling: then only their lines are proven.
 func (t *transaction) adoptValues(ctx context.Context, objects []source.Object, e evidence) error {
 	version1 := !t.State.NoVersion1Rows
-	found, err := t.compareAsLoaded(ctx, objects, version1)
-	if err != nil {
-		return err
+	found, byRules := map[string]engine.Comparison{}, map[string][]source.Object{}
+	for _, o := range objects {
+		byRules[e.read[o.Name].Rules] = append(byRules[e.read[o.Name].Rules], o)
+	}
+	for rules, some := range byRules {
+		compared, err := t.compareInEditions(ctx, some, t.readingUnder(rules, e.readings), version1)
+		if err != nil {
+			return err
+		}
+		maps.Copy(found, compared)
 	}
 	for _, o := range objects {
 		entry, have := e.read[o.Name], e.held[o.Name]
@@ -30,7 +37,7 @@ func (t *transaction) adoptValues(ctx context.Context, objects []source.Object, 
 		blanked := recorded.Matches(have) && have.Unparsed > recorded.Unparsed
 		switch {
 		case compared.Differ == nil && !blanked: // The engine's own count must then agree, which also checks their partitions.
-			entry.Values, entry.Offset = compared.Values, entry.Values-compared.Values
+			entry.Values, entry.Offset = compared.Values, entry.Values+entry.Offset-compared.Values
 		case t.State.Edits.Updated || version1 && t.Config.Revision > 1:
 			entry.ForgetValues()
 		default:
@@ -41,10 +48,33 @@ func (t *transaction) adoptValues(ctx context.Context, objects []source.Object, 
 	return nil
 }
 
+// compareInEditions also tries the preset's first edition, which left the fields of its later columns in extra_fields.
+func (t *transaction) compareInEditions(
+	ctx context.Context, objects []source.Object, reading state.Reading, version1 bool,
+) (map[string]engine.Comparison, error) {
+	found, err := t.compareAsLoaded(ctx, objects, reading, version1)
+	if err != nil || reading.Edition == 0 || !reading.Rules.IsZero() { // A reading with rules is the one that made the rows.
+		return found, err
+	}
+	reading.Edition = 0
+	differing := slices.DeleteFunc(slices.Clone(objects), func(o source.Object) bool { return found[o.Name].Differ == nil })
+	again, err := t.compareAsLoaded(ctx, differing, reading, version1)
+	if err != nil && isPassing(ctx, err) {
+		return nil, err
+	}
+	for name, comparison := range again {
+		if comparison.Differ == nil {
+			found[name] = comparison
+		}
+	}
+	return found, nil
+}
+
 // compareAsLoaded compares each object with its rows. A column that is NULL in all of an object's rows
 // may have been added to the config later, so the object is also read without it, which moves its field to extra_fields.
-func (t *transaction) compareAsLoaded(ctx context.Context, objects []source.Object, version1 bool) (map[string]engine.Comparison, error) {
-	reading := t.currentReading(false)
+func (t *transaction) compareAsLoaded(
+	ctx context.Context, objects []source.Object, reading state.Reading, version1 bool,
+) (map[string]engine.Comparison, error) {
 	found, err := t.compareColumns(ctx, objects, reading, version1)
 	if err != nil {
 		return nil, err
@@ -84,7 +114,7 @@ func (t *transaction) compareColumns(
 	if len(objects) == 0 {
 		return nil, nil
 	}
-	batch, err := t.readBy(engine.NewBatch(t.Day, objects), reading)
+	batch, err := t.readBy(ctx, engine.NewBatch(t.Day, objects), reading)
 	if err != nil {
 		return nil, err
 	}

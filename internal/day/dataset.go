@@ -9,6 +9,7 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
@@ -42,11 +43,17 @@ type Dataset struct {
 	Editor engine.TombstoneStager
 	// Workspaces has each engine that may have left some in the warehouse, since a config can change its engine.
 	Workspaces []engine.WorkspaceKeeper
+	// Erasures has the requests that stand, and MaskKey fetches the key. Both are nil for a user's own tables.
+	Erasures *state.Erasures
+	MaskKey  func(context.Context) (privacy.Key, error)
 	state.Lock
 }
 
 // Days returns, in order, every day that has raw objects or once had, and a message for each file that fits no day.
 func (d *Dataset) Days(ctx context.Context) (days []calendar.Day, unmatched []string, err error) {
+	if _, err := d.standing(ctx); err != nil {
+		return nil, nil, err
+	}
 	days, unmatched, err = d.Source.Days(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -20,7 +20,7 @@ var errDropped = errors.New("was dropped from the table")
 func droppedResult(result Result, dropped *state.Dropped) Result {
 	if result.State = Dropped; dropped != nil && dropped.Receipt != nil {
 		r := dropped.Receipt
-		result.Objects, result.SourceRows, result.RawBytes = r.Objects, r.Rows, r.RawBytes
+		result.Objects, result.SourceRows, result.RawBytes = r.Objects, r.Records(), r.RawBytes
 	}
 	return result
 }

@@ -42,14 +42,8 @@ func (d *Dataset) CountObjects(ctx context.Context, tx *state.Tx) (engine.Object
 
 // AddTombstones returns the day's edits with more rows deleted, and the SELECT of those rows' lines.
 func (edit *Edit) AddTombstones(ctx context.Context, more engine.Tombstones) (edits *state.Edits, lines string, release func(), err error) {
-	t, all := edit.tx, engine.Tombstones{}
-	before, err := t.Tombstones(ctx)
-	if err != nil {
-		return nil, "", nil, err
-	}
-	all.Add(before)
-	all.Add(more)
-	if edits, err = t.States.PutTombstones(ctx, t.Day, t.State.Edits, all); err != nil {
+	t := edit.tx
+	if edits, err = t.addTombstones(ctx, more); err != nil {
 		return nil, "", nil, err
 	}
 	var workspace engine.Workspace

@@ -60,6 +60,9 @@ func (t *transaction) gainValues(ctx context.Context) (err error) {
 	if t.State.Receipt == nil || t.State.Receipt.LinesOnlyObjects() == 0 || t.State.Edits.Updated {
 		return nil
 	}
+	if err := t.loadErasures(ctx); err != nil {
+		return err
+	}
 	seen, err := t.list(ctx)
 	if err != nil {
 		return err
@@ -108,11 +111,19 @@ func (edit *Edit) BeforeUpdate(ctx context.Context, columns []string) (*state.Re
 
 func (edit *Edit) receiptWithout(ctx context.Context, change engine.Selection) (*state.Receipt, error) {
 	ledger, held, err := edit.check(ctx, change)
-	if ledger == nil {
+	if err != nil {
 		return nil, err
 	}
+	return edit.receiptLess(ctx, ledger, held)
+}
+
+// receiptLess takes each object's Changing out of a ledger that check has returned.
+func (edit *Edit) receiptLess(ctx context.Context, ledger state.Ledger, going engine.ObjectCounts) (*state.Receipt, error) {
+	if ledger == nil {
+		return nil, nil
+	}
 	for name, entry := range ledger {
-		entry.Take(held[name].Changing)
+		entry.Take(going[name].Changing)
 		if _, hasHalf := edit.tx.State.HalfRows[name]; hasHalf { // The sum has lost that row, and the table has not yet.
 			entry.ForgetValues()
 		}

@@ -57,6 +57,9 @@ func (d *Dataset) OpenRetentionCheck(ctx context.Context, day calendar.Day) (*Re
 	if err := t.CheckEditsKnown(); err != nil {
 		return nil, err
 	}
+	if err := t.loadErasures(ctx); err != nil {
+		return nil, err
+	}
 	c := &RetentionCheck{tx: t, meter: meter}
 	if c.seen, err = t.list(ctx); err != nil {
 		return nil, err
@@ -67,6 +70,12 @@ func (d *Dataset) OpenRetentionCheck(ctx context.Context, day calendar.Day) (*Re
 
 // Objects returns the day's objects, sorted by name.
 func (c *RetentionCheck) Objects() []source.Object { return c.seen.Objects }
+
+// KeptOut returns how many of a proven object's records its rules skipped and withheld, and whether they masked its rows.
+func (c *RetentionCheck) KeptOut(o source.Object) (skipped, withheld int64, masked bool) {
+	entry := c.ledger[o.Name]
+	return entry.SkippedRows, entry.Withheld, c.tx.State.Receipt.Readings[entry.Rules].Rules.Masks()
+}
 
 // SkipReason returns what is known so far against one of the day's objects.
 func (c *RetentionCheck) SkipReason(o source.Object) SkipReason {

@@ -34,6 +34,9 @@ func (d *Dataset) Explain(ctx context.Context, day calendar.Day) (Explanation, e
 	if err != nil {
 		return Explanation{}, err
 	}
+	if err := t.loadErasures(ctx); err != nil {
+		return Explanation{}, err
+	}
 	seen, err := t.list(ctx)
 	if err != nil {
 		return Explanation{}, err

@@ -29,6 +29,7 @@ type halfRow struct {
 	twins    int   // How many earlier lines equal the half row.
 	parsed   bool  // The half row had values in its columns.
 	deleted  bool
+	erased   bool // A request took it, which may not hold for the whole line.
 }
 
 // takeHalfRows removes from orphans, and returns, the rows that are the start of a line that their object now has.
@@ -46,7 +47,11 @@ func (t *transaction) takeHalfRows(ctx context.Context, batch engine.Batch, orph
 		if err != nil {
 			return nil, err
 		}
-		half, err := t.findHalfRow(ctx, o, checksum, ledger[o.Name].Counts)
+		find := t.findHalfRow
+		if !t.Config.Rules.IsZero() {
+			find = t.findRuledHalfRow
+		}
+		half, err := find(ctx, o, checksum, ledger[o.Name])
 		if err != nil {
 			return nil, err
 		}
@@ -60,8 +65,9 @@ func (t *transaction) takeHalfRows(ctx context.Context, batch engine.Batch, orph
 		// A DELETE takes every copy of a line, so it has taken the last if it has taken more than came before.
 		deletions := tombstones.Copies(o.Name, checksum)
 		half.deleted = deletions > half.twins
+		half.erased = half.deleted && tombstones[o.Name].OnlyOnRequest()
 		mayUndoEdit := deletions > 0 && half.before == nil || !half.deleted && half.parsed && t.State.Edits.Updated
-		if !mayUndoEdit {
+		if half.erased || !mayUndoEdit {
 			halves = append(halves, *half)
 			delete(orphans, o.Name)
 		}
@@ -71,7 +77,8 @@ func (t *transaction) takeHalfRows(ctx context.Context, batch engine.Batch, orph
 
 // findHalfRow returns nil unless the object starts with the recorded rows, and the checksum is of the start of
 // the last of them or of a later line. A run that died before its receipt leaves the second case.
-func (t *transaction) findHalfRow(ctx context.Context, o source.Object, checksum int64, recorded engine.Counts) (found *halfRow, _ error) {
+func (t *transaction) findHalfRow(ctx context.Context, o source.Object, checksum int64, entry state.Entry) (found *halfRow, _ error) {
+	recorded := entry.Counts
 	errEnough := errors.New("enough lines")
 	var read engine.Counts
 	half := halfRow{object: o.Name, checksum: checksum}
@@ -105,6 +112,22 @@ func (t *transaction) findHalfRow(ctx context.Context, o source.Object, checksum
 	return found, err
 }
 
+// findRuledHalfRow is findHalfRow under rules, where a checksum may be of masked values, and so of no line's start.
+// It takes the last recorded row for a half one, if the object has grown and still starts with all the others.
+func (t *transaction) findRuledHalfRow(ctx context.Context, o source.Object, checksum int64, entry state.Entry) (*halfRow, error) {
+	tombstones, err := t.Tombstones(ctx)
+	deleted := tombstones.Copies(o.Name, checksum) > 0 && !tombstones[o.Name].OnlyOnRequest()
+	if err != nil || entry.Rows == 0 || o.Size <= entry.Size || deleted {
+		return nil, err
+	}
+	before, err := t.countLines(ctx, o, t.currentReading(true), entry.Rows-1)
+	withHalf := before
+	if withHalf.AddLine(checksum); err != nil || !withHalf.Matches(entry.Counts) {
+		return nil, err
+	}
+	return &halfRow{object: o.Name, checksum: checksum, before: &before, parsed: true}, nil
+}
+
 // recordHalfRows takes the rows out of the ledger and marks them for removal, in one save.
 // Their objects are unproven from here on, so a run that dies at any later point leaves the day pending.
 func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledger state.Ledger) error {
@@ -124,12 +147,16 @@ func (t *transaction) recordHalfRows(ctx context.Context, halves []halfRow, ledg
 		if half.before != nil {
 			entry.Rows, entry.Sum, entry.Version = half.before.Rows, half.before.Sum, ""
 		}
-		if half.deleted { // It is the same record, so it stays deleted.
+		switch {
+		case half.erased: // 192.0.2.7 may have become 192.0.2.70, so the requests judge the finished line anew.
+			tombstones.Forget(half.object, half.checksum)
+			wasDeleted = true
+		case half.deleted: // It is the same record, so it stays deleted.
 			checksums := tombstones[half.object].Checksums
 			checksums[slices.Index(checksums, half.checksum)] = half.finished
 			entry.AddLine(half.finished)
 			wasDeleted = true
-		} else {
+		default:
 			t.State.HalfRows[half.object] = half.checksum
 		}
 		if half.before != nil {

@@ -19,14 +19,14 @@ func (d *Dataset) Insert(ctx context.Context, day calendar.Day, fingerprint Fing
 
 // InsertAll is Insert for one part, or for the Spread parts of a plan, which it adds with one write.
 func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint Fingerprint, parts []Part, owner string) (err error) {
-	if d = d.engineFor(parts[0]); len(parts) > 1 && d.Drafter == nil {
-		return fault.New(fault.Stale, "the engine has changed since %s was planned", day)
-	}
-	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
+	t, err := d.engineFor(parts[0]).begin(ctx, day, fingerprint.DiscardEdits)
 	if err != nil {
 		return err
 	}
 	defer t.End(ctx)
+	if len(parts) > 1 && t.Drafter == nil {
+		return t.engineChanged()
+	}
 	defer func() {
 		if err != nil {
 			t.removeLostDrafts(ctx)
@@ -37,8 +37,15 @@ func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint F
 	if err != nil || todo.write == nil {
 		return err
 	}
-	err = t.Write(ctx, state.Intent{Owner: owner, Write: todo.write, Staging: fingerprint.Staging, Then: todo.then, Before: todo.files})
-	if d.Drafter != nil { // Its write reads no raw object.
+	intent := state.Intent{Owner: owner, Write: todo.write, Staging: fingerprint.Staging, Then: todo.then, Before: todo.files}
+	if fingerprint.Staging == "" { // A rebuild's erased rows become the day's with its swap.
+		t.State.InsertRules = t.currentReading(true).RulesID()
+		if intent.Next, err = t.withErased(ctx, todo.erased); err != nil {
+			return err
+		}
+	}
+	err = t.Write(ctx, intent)
+	if t.Drafter != nil { // Its write reads no raw object.
 		return err
 	}
 	return t.explainInsert(ctx, todo.last, parts[0], err)
@@ -47,17 +54,21 @@ func (d *Dataset) InsertAll(ctx context.Context, day calendar.Day, fingerprint F
 // Parse writes the draft of one of a plan's Spread parts. It saves no state, so any number can run at once.
 // InsertAll checks the draft against the table as it is by then, and makes another if it must.
 func (d *Dataset) Parse(ctx context.Context, day calendar.Day, fingerprint Fingerprint, part Part) error {
-	if d = d.engineFor(part); d.Drafter == nil {
-		return fault.New(fault.Stale, "the engine has changed since %s was planned", day)
-	}
-	t, err := d.begin(ctx, day, fingerprint.DiscardEdits)
+	t, err := d.engineFor(part).begin(ctx, day, fingerprint.DiscardEdits)
 	if err != nil {
 		return err
 	}
 	defer t.End(ctx)
+	if t.Drafter == nil {
+		return t.engineChanged()
+	}
 	defer t.removeLostDrafts(ctx)
 	_, err = t.prepare(ctx, fingerprint, []Part{part})
 	return err
+}
+
+func (t *transaction) engineChanged() error {
+	return fault.New(fault.Stale, "the engine has changed since %s was planned", t.Day)
 }
 
 // insertion is a write that is still to be made.
@@ -66,11 +77,16 @@ type insertion struct {
 	files  []store.Object // The target's, before it.
 	then   state.Progress // The plan's, after it.
 	write  table.Write    // Nil if an earlier attempt or another run has inserted the parts.
+	erased engine.Tombstones
 	last   engine.Batch
 }
 
 // prepare returns the write for those of the parts that are not known to be inserted.
 func (t *transaction) prepare(ctx context.Context, fingerprint Fingerprint, parts []Part) (todo insertion, err error) {
+	if err := t.checkSameRules(fingerprint); err != nil {
+		return todo, err
+	}
+	todo.erased = engine.Tombstones{}
 	if todo.target, err = t.target(fingerprint.Staging); err != nil {
 		return todo, err
 	}
@@ -113,10 +129,15 @@ func (t *transaction) preparePart(ctx context.Context, fingerprint Fingerprint, 
 	if err := t.excludeRows(ctx, fingerprint, &insert); err != nil {
 		return err
 	}
-	write, err := t.prepareInsert(ctx, todo, insert, part)
+	if err := t.applyRules(ctx, &insert.Batch); err != nil {
+		return err
+	}
+	prepared, err := t.prepareInsert(ctx, todo, insert, part)
 	if err != nil {
 		return t.explainInsert(ctx, batch, part, err)
 	}
+	write := prepared.Write
+	todo.erased.Add(prepared.Erased)
 	if earlier, several := todo.write.(table.Commit); several { // Only a Drafter has several parts, and its writes are commits.
 		earlier.Moves = append(earlier.Moves, write.(table.Commit).Moves...)
 		write = earlier
@@ -148,7 +169,7 @@ func (t *transaction) excludeRows(ctx context.Context, fingerprint Fingerprint, 
 }
 
 // prepareInsert makes the batch and the target visible to queries, makes the checks, and has the engine prepare the write.
-func (t *transaction) prepareInsert(ctx context.Context, todo *insertion, insert engine.Insert, part Part) (table.Write, error) {
+func (t *transaction) prepareInsert(ctx context.Context, todo *insertion, insert engine.Insert, part Part) (none engine.Prepared, _ error) {
 	scanned := sizeOf(insert.Objects) // The most that one query reads.
 	if !insert.Fresh {
 		scanned += store.SizeOf(todo.files)
@@ -156,44 +177,44 @@ func (t *transaction) prepareInsert(ctx context.Context, todo *insertion, insert
 	if part.Carried {
 		own, err := t.Table.Files(ctx, t.Day)
 		if err != nil {
-			return nil, err
+			return none, err
 		}
 		scanned += store.SizeOf(own)
 	}
 	if todo.write == nil {
 		if err := todo.target.table.Ensure(ctx, t.Day); err != nil {
-			return nil, err
+			return none, err
 		}
 	}
 	if err := t.stageShared(ctx, &insert.Batch); err != nil {
-		return nil, err
+		return none, err
 	}
 	if part.Known {
 		if err := t.affordRead(ctx, scanned); err != nil {
-			return nil, err
+			return none, err
 		}
 		if err := t.checkNotRewritten(ctx, insert.Batch); err != nil {
-			return nil, err
+			return none, err
 		}
 	}
 	if drafter, ok := todo.target.engine.(engine.Drafter); ok {
-		switch commit, err := drafter.FindDraft(ctx, insert); {
+		switch drafted, err := drafter.FindDraft(ctx, insert); {
 		case err != nil:
-			return nil, err
-		case commit != nil:
-			return *commit, nil
+			return none, err
+		case drafted != nil:
+			return *drafted, nil
 		}
 	}
 	if err := t.afford(ctx, t.priceOfPass(len(insert.Objects), scanned)); err != nil {
-		return nil, err
+		return none, err
 	}
 	prepared, err := todo.target.engine.PrepareInsert(ctx, insert)
 	if err != nil || prepared.Source == nil || insert.ID != part.Batch {
-		return prepared.Write, err
+		return prepared, err
 	}
 	counted := state.Ledger{}
 	t.addEntries(counted, insert.Objects, prepared.Source, t.currentReading(true).Lacking(insert.Cleared...))
-	return prepared.Write, t.States.PutCounted(ctx, insert.Batch, counted)
+	return prepared, t.States.PutCounted(ctx, insert.Batch, counted)
 }
 
 // progressOf returns what is known to have been inserted for a plan, given the table's files now.

@@ -24,6 +24,7 @@ type evidence struct {
 	held   engine.ObjectCounts      // The table.
 	adopt  bool                     // Nothing is known of the table's past.
 	open   bool                     // The day is not to be closed.
+	rules  string                   // The RulesID of rows that neither read nor ledger has.
 	events state.Events             // Of the table.
 
 	countedFirst []string // The objects in read that were counted before or during their insert.
@@ -33,7 +34,7 @@ type evidence struct {
 }
 
 func (t *transaction) newEvidence() evidence {
-	return evidence{read: state.Ledger{}, readings: t.readings(), columns: map[string][]string{}}
+	return evidence{read: state.Ledger{}, readings: t.readings(), columns: map[string][]string{}, rules: t.State.InsertRules}
 }
 
 // forgetVanished leaves out the objects that went between their count and their insert, as if they had never been listed.
@@ -95,9 +96,9 @@ func (v *verdict) add(e evidence, name string) {
 			reparsed: recorded.HasValues() && recorded.Matches(have) && recorded.HasValuesOf(have),
 		})
 	}
-	v.sourceRows += entry.Rows
+	v.sourceRows += entry.Records()
 	v.targetRows += have.Rows
-	entry.Unparsed = have.Unparsed
+	entry.Unparsed, entry.Erased = have.Unparsed, engine.ObjectTombstones{}
 	v.ledger[name] = entry
 	switch {
 	case listed && !entry.Covers(object):
@@ -115,7 +116,7 @@ func (e evidence) expect(name string) state.Entry {
 		return read
 	}
 	recorded, wasRecorded := e.ledger[name]
-	have := e.held[name]
+	have, rules := e.held[name], e.rules
 	switch {
 	case listed && !recorded.Covers(object) && have.Rows > recorded.Rows:
 		// It arrived or changed during a run, which got some of it. The next run compares them.
@@ -126,12 +127,13 @@ func (e evidence) expect(name string) state.Entry {
 	case wasRecorded:
 		return recorded
 	case e.adopt:
-		// With no record to say otherwise, rows whose object has gone are kept.
+		// With no record to say otherwise, rows whose object has gone are kept. Nothing says that they were masked.
+		rules = ""
 	default:
 		have = engine.Counts{}
 	}
 	have.Values = 0
-	return state.Entry{Identity: state.Identity{Name: name, Undated: object.Undated}, Counts: have}
+	return state.Entry{Identity: state.Identity{Name: name, Undated: object.Undated}, Counts: have, Rules: rules}
 }
 
 // curable reports whether inserting could mend every finding.

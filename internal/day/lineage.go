@@ -14,6 +14,7 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/source/lines"
 	"github.com/daybook/daybook/internal/state"
@@ -69,7 +70,45 @@ func (t *transaction) checkNotRenamed(ctx context.Context, all, toRead []source.
 	if err := t.checkOtherLayouts(ctx, come); err != nil {
 		return err
 	}
+	if err := t.checkOtherDays(ctx, come); err != nil {
+		return err
+	}
 	return t.checkRedated(ctx, come)
+}
+
+// checkOtherDays stops when another day has an undated file as it is now. A later revision can read its first time otherwise.
+func (t *transaction) checkOtherDays(ctx context.Context, come []source.Object) error {
+	undated := byName(slices.DeleteFunc(slices.Clone(come), func(o source.Object) bool { return !o.Undated }))
+	if t.Config.Revision <= 1 || len(undated) == 0 {
+		return nil
+	}
+	days, err := t.States.Days(ctx)
+	if err != nil {
+		return err
+	}
+	for _, day := range slices.DeleteFunc(days, func(day calendar.Day) bool { return day == t.Day }) {
+		entries, err := t.States.Undated(ctx, day)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			o, isBack := undated[entry.Name]
+			if !isBack {
+				continue
+			}
+			same := entry.Covers(o)
+			if !same {
+				if same, err = t.startsWith(ctx, o, entry.Counts); err != nil {
+					return err
+				}
+			}
+			if same {
+				return fault.New(fault.Failed, "%s already has the rows of %s, whose first time the config now reads otherwise, so they would double: "+
+					"put the settings back, or give the dataset another name to load it afresh", day, t.Source.URL(o.Key))
+			}
+		}
+	}
+	return nil
 }
 
 // checkOtherLayouts stops when an earlier layout gave a new object to another day, which has its rows.
@@ -133,21 +172,37 @@ func (t *transaction) checkRotation(come []source.Object, gone engine.ObjectCoun
 func (t *transaction) checkMoved(ctx context.Context, come []source.Object, gone engine.ObjectCounts, ledger state.Ledger) error {
 	byBase, bySize := map[string][]string{}, map[int64][]string{}
 	for _, name := range slices.Sorted(maps.Keys(gone)) {
-		byBase[path.Base(name)] = append(byBase[path.Base(name)], name)
+		base := fileName(source.Object{Name: name})
+		byBase[base] = append(byBase[base], name)
 		bySize[ledger[name].Size] = append(bySize[ledger[name].Size], name)
 	}
 	compared := 0
 	for _, o := range come {
-		for _, name := range slices.Concat(byBase[path.Base(o.Name)], bySize[o.Size]) {
+		for _, name := range slices.Concat(byBase[fileName(o)], bySize[o.Size]) {
 			if compared++; compared > maxCompared {
 				return nil
 			}
 			if err := t.checkNotCopyOf(ctx, o, name, t.Day, gone[name]); err != nil {
 				return err
 			}
+			if err := t.checkComparable(ctx, o, ledger[name]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// checkComparable stops when a new object has both the file name and the size of one whose rows were hashed with a key that is gone.
+func (t *transaction) checkComparable(ctx context.Context, o source.Object, gone state.Entry) error {
+	if o.Size != gone.Size || path.Base(o.Name) != path.Base(gone.Name) {
+		return nil
+	}
+	if _, err := t.keyFor(ctx, t.readings()[gone.Rules].Rules, false); err == nil || isPassing(ctx, err) {
+		return err
+	}
+	return fault.New(fault.Failed, "%s has the name and the size of %s, which %s has under an earlier mask key, so it may have been moved "+
+		"and would double rows: give it its old name back, or if its lines are new, another file name", t.Source.URL(o.Key), gone.Name, t.Day)
 }
 
 // checkRedated stops when an undated file that some day holds comes back with a date in its name, as logrotate's dateext does.
@@ -190,12 +245,31 @@ func (t *transaction) checkNotCopyOf(ctx context.Context, o source.Object, name 
 
 // startsWith reports whether the object's first lines are those that were counted.
 func (t *transaction) startsWith(ctx context.Context, o source.Object, want engine.Counts) (bool, error) {
-	got, err := t.countLines(ctx, o, want.Rows)
-	return got.Matches(want), err
+	readings := append([]state.Reading{{}}, t.ruledReadings()...)
+	if format.Edition(t.Config.Format) > 0 { // The first edition took some headers for records.
+		readings = append(readings, state.Reading{Format: t.Config.FormatSpec()})
+	}
+	for i, reading := range readings {
+		got, err := t.countLines(ctx, o, reading, want.Rows)
+		if err == nil && got.Matches(want) {
+			return true, nil
+		}
+		if err != nil && (i == 0 || isPassing(ctx, err)) { // An earlier key may be gone, and an earlier edition reads fewer forms.
+			return false, err
+		}
+	}
+	return false, nil
 }
 
-// countLines reads up to limit lines of an object without the engine.
-func (t *transaction) countLines(ctx context.Context, o source.Object, limit int64) (engine.Counts, error) {
+// countLines reads up to limit rows of an object in this process. The reading matters only if it has rules.
+func (t *transaction) countLines(ctx context.Context, o source.Object, reading state.Reading, limit int64) (engine.Counts, error) {
+	if reading.Format.Name != "" {
+		batch, err := t.readBy(ctx, engine.NewBatch(t.Day, []source.Object{o}), reading)
+		if err != nil {
+			return engine.Counts{}, err
+		}
+		return t.Local.CountStart(ctx, batch, limit)
+	}
 	errEnough := errors.New("enough lines")
 	var counts engine.Counts
 	err := t.Lines.Read(ctx, t.locate(o)[0], func(line []byte) error {

@@ -3,6 +3,7 @@ package day
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +25,8 @@ type Fingerprint struct {
 	// Cut is a digest of its batches. Runs with another engine or batch_size cut the same objects otherwise,
 	// so that a batch which one has not inserted can hold objects that the other has.
 	Cut string `json:"cut,omitempty"`
+	// Rules names the dataset's rules, and the requests to erase that stood.
+	Rules string `json:"rules,omitempty"`
 	// Staging is set for a rebuild, and Replaces is then the digest of the day's own files.
 	Staging  string `json:"aside,omitempty"`
 	Replaces string `json:"replaces,omitempty"`
@@ -38,7 +41,9 @@ type Fingerprint struct {
 	Tick bool `json:"tick,omitempty"`
 }
 
-func (f Fingerprint) id() string { return f.SourceListing + "-" + f.TableFiles + f.Staging + f.Cut }
+func (f Fingerprint) id() string {
+	return f.SourceListing + "-" + f.TableFiles + f.Staging + f.Cut + f.Rules
+}
 
 // Plan is what a day needs.
 type Plan struct {
@@ -74,7 +79,7 @@ func (d *Dataset) EnsurePartitions(ctx context.Context, day calendar.Day, option
 	open := options.leavesOpen(day) // Before the listing, which is only then known to be of the whole day.
 	plan, err := t.plan(ctx, options, open)
 	if err == nil && plan.Proven == nil {
-		plan.Fingerprint.Open, plan.Fingerprint.Tick = open, options.Tick
+		plan.Fingerprint.Open, plan.Fingerprint.Tick, plan.Fingerprint.Rules = open, options.Tick, t.rulesID()
 	}
 	if err == nil && plan.Proven != nil && !options.Tick { // The workspace may be that of a rebuild or a merge.
 		err = t.releaseWorkspace(ctx)
@@ -115,6 +120,9 @@ func (t *transaction) plan(ctx context.Context, options Options, open bool) (Pla
 	if err != nil {
 		return Plan{}, err
 	}
+	if err := t.checkNoPackedCopy(seen.Objects, ledger); err != nil {
+		return Plan{}, err
+	}
 	var held engine.ObjectCounts
 	if replace {
 		held, err = t.heldForRebuild(ctx, seen, ledger)
@@ -138,6 +146,15 @@ func (t *transaction) plan(ctx context.Context, options Options, open bool) (Pla
 			err = &fault.Error{Kind: fault.Refused, Err: err} // The day is complete without the rebuild.
 		}
 		return plan, err
+	}
+	for _, o := range known {
+		if t.isUnderOtherRules(ledger[o.Name], held[o.Name]) {
+			plan, err := t.planRebuild(ctx, seen, ledger, held, packed, options)
+			if err != nil {
+				err = fmt.Errorf("%s is partly loaded under other rules, so only a rebuild can add the rest: %w", t.Source.URL(o.Key), err)
+			}
+			return plan, err
+		}
 	}
 	if err := t.checkUpdatesKept(ledger, held); err != nil {
 		return Plan{}, err

@@ -1,6 +1,7 @@
 package day
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,11 +14,14 @@ import (
 
 // readSource counts a batch's objects into a ledger.
 func (t *transaction) readSource(ctx context.Context, batch engine.Batch, reading state.Reading, into state.Ledger) error {
-	batch, err := t.readBy(batch, reading)
+	batch, err := t.readBy(ctx, batch, reading)
 	if err != nil {
 		return err
 	}
-	if t.isFromArchive(batch) {
+	if t.rebuilds {
+		batch.Erasures = t.erasures
+	}
+	if t.isFromArchive(batch) || batch.Filter != nil {
 		t = t.inProcess()
 	}
 	count := t.countSource
@@ -51,11 +55,17 @@ func (t *transaction) countSource(ctx context.Context, batch engine.Batch) (byOb
 }
 
 // readBy returns the batch that is counted by that reading.
-func (t *transaction) readBy(batch engine.Batch, reading state.Reading) (_ engine.Batch, err error) {
+func (t *transaction) readBy(ctx context.Context, batch engine.Batch, reading state.Reading) (_ engine.Batch, err error) {
 	batch.Cleared, batch.Objects = reading.Without, t.locate(batch.Objects...)
-	if t.Lines != nil && reading.ID() != t.currentReading(true).Lacking(reading.Without...).ID() {
-		batch.Source, err = t.Lines.As(reading.Format)
+	if t.Lines == nil {
+		return batch, nil
 	}
+	if reading.ID() != t.currentReading(true).Lacking(reading.Without...).ID() {
+		if batch.Source, err = t.Lines.As(reading.Spec()); err != nil {
+			return batch, err
+		}
+	}
+	batch.Filter, err = t.filterOf(ctx, reading, cmp.Or(batch.Source, t.Lines).Format)
 	return batch, err
 }
 
@@ -68,9 +78,11 @@ func (t *transaction) readingID(reading state.Reading) string {
 }
 
 func (t *transaction) addEntries(into state.Ledger, objects []source.Object, counted engine.ObjectCounts, reading state.Reading) {
-	id := t.readingID(reading)
+	id, rules := t.readingID(reading), reading.RulesID()
 	for _, o := range objects {
-		into[o.Name] = state.Entry{Identity: state.Identify(o), Counts: counted[o.Name], Reading: id}
+		entry := state.Entry{Identity: state.Identify(o), Counts: counted[o.Name], Reading: id, Rules: rules}
+		entry.Take(entry.Changing)
+		into[o.Name] = entry
 	}
 }
 
@@ -138,7 +150,7 @@ func (t *transaction) countFirst(ctx context.Context, batch engine.Batch, readin
 
 // checkBlank opens an object in which the engine saw nothing, to confirm that it is empty.
 func (t *transaction) checkBlank(ctx context.Context, o source.Object) error {
-	first, err := t.countLines(ctx, o, 1)
+	first, err := t.countLines(ctx, o, state.Reading{}, 1)
 	if err == nil && first.Rows > 0 {
 		return fault.New(fault.Transient, "the engine skipped %s, which has records: check its storage class and that Athena may read it",
 			t.Source.URL(o.Key))

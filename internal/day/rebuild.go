@@ -103,7 +103,7 @@ func (t *transaction) checkNotOvertaken(ctx context.Context, fingerprint Fingerp
 		return fault.New(fault.Stale, "this rebuild of %s was given up", t.Day)
 	}
 	files, err := t.Table.Files(ctx, t.Day)
-	undoesEdits := t.State.Edits.Any() && !fingerprint.DiscardEdits && !fingerprint.DropsHalfRows && !fingerprint.Merges
+	undoesEdits := t.State.Edits.ByStatements() && !fingerprint.DiscardEdits && !fingerprint.DropsHalfRows && !fingerprint.Merges
 	if err == nil && (store.Digest(files) != fingerprint.Replaces || undoesEdits) {
 		return fault.New(fault.Stale, "%s changed while it was being rebuilt", t.Day)
 	}
@@ -121,7 +121,7 @@ func (t *transaction) swapIn(ctx context.Context, fingerprint Fingerprint, e evi
 	}
 	e.held = held
 	rows := held.Total().Rows
-	edits, err := t.editsAfterRebuild(ctx, carried, e.held)
+	edits, err := t.editsAfterRebuild(ctx, carried, e.read.ObjectCounts().Erased(), e.held)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (c *RetentionCheck) reread(ctx context.Context) (map[string]bool, error) {
 		if !entry.Covers(o) {
 			continue
 		}
-		read, err := t.countLines(ctx, o, math.MaxInt64)
+		read, err := t.countLines(ctx, o, t.State.Receipt.Readings[entry.Rules], math.MaxInt64)
 		if err != nil && fault.Classify(err) != fault.Failed {
 			return nil, err
 		}

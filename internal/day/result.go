@@ -58,12 +58,20 @@ type Result struct {
 	InsertedRows int64        `json:"inserted_rows"` // By this run, like the cost.
 	// DeletedRows are in the source, and were taken out of the table by DELETE.
 	DeletedRows int64 `json:"deleted_rows,omitempty"`
-	// SkippedLines are in the source and are no records: titles, comments, repeated headers and rows of only separators.
+	// SkippedRows are in the source, and skip_rows keeps them out. WithheldRows do not parse, so they cannot be masked.
+	SkippedRows  int64 `json:"skipped_rows,omitempty"`
+	WithheldRows int64 `json:"withheld_rows,omitempty"`
+	// ErasedRows are in the source, and were taken out of the table, or kept out, on request.
+	ErasedRows int64 `json:"erased_rows,omitempty"`
+	// OtherRules means that some rows were loaded under another skip_rows, mask or mask key than the config's.
+	OtherRules bool `json:"other_rules,omitempty"`
+	// SkippedLines are in the source and are no records: titles, comments, repeated headers, rows of only separators and control messages.
 	SkippedLines int64 `json:"skipped_lines,omitempty"`
 	// Misfits are the source's values that do not fit their columns' types.
 	Misfits engine.Misfits `json:"misfits,omitempty"`
 	// InvalidRecords are in the source, and have bytes that are not valid in their encoding.
-	InvalidRecords int64 `json:"invalid_records,omitempty"`
+	InvalidRecords int64   `json:"invalid_records,omitempty"`
+	NewKeys        NewKeys `json:"new_keys,omitzero"` // Only a run looks.
 	cost.Cost
 	// TotalCost is what all runs of the day have spent.
 	TotalCost       cost.Cost `json:"total_cost,omitzero"`
@@ -88,14 +96,16 @@ type Result struct {
 // ResultOf reads a day's result off its state file.
 func (d *Dataset) ResultOf(state *state.State) Result {
 	deleted := state.Edits.Deleted
-	result := Result{Dataset: d.Config.Name, Day: state.Day, State: Pending, TotalCost: state.Spent, DeletedRows: deleted.Rows}
+	result := Result{Dataset: d.Config.Name, Day: state.Day, State: Pending, TotalCost: state.Spent}
+	result.DeletedRows, result.ErasedRows = deleted.Rows-state.Edits.OnRequest, state.Edits.OnRequest
 	if state.Edits.Dropped {
 		return droppedResult(result, state.Dropped)
 	}
 	if r := state.Receipt; r != nil {
 		result.Objects, result.PendingObjects, result.UnprovenObjects = r.Objects, r.Pending, r.Unproven
-		result.SourceRows, result.TargetRows, result.UnparsedRows = r.Rows, max(0, r.Rows-deleted.Rows), max(0, r.Unparsed-deleted.Unparsed)
+		result.SourceRows, result.TargetRows, result.UnparsedRows = r.Records(), max(0, r.Rows-deleted.Rows), max(0, r.Unparsed-deleted.Unparsed)
 		result.RawBytes, result.TableBytes, result.SkippedLines = r.RawBytes, r.TableBytes, r.Skipped
+		result.SkippedRows, result.WithheldRows, result.OtherRules = r.SkippedRows, r.Withheld, r.HasOtherRules(d.Config.Rules)
 		result.Misfits, result.InvalidRecords = r.Misfits, r.Invalid
 		if d.Lines != nil {
 			result.LinesOnlyObjects = r.LinesOnlyObjects()

@@ -33,7 +33,7 @@ func (d *Dataset) streamNames() []string {
 
 // isOfLoadBalancers reports whether file names tell streams apart, in a place that no layout can name.
 func (d *Dataset) isOfLoadBalancers() bool {
-	return slices.Contains([]string{"alb", "nlb", "elb"}, d.Config.Format)
+	return slices.Contains([]string{"alb", "alb_connection", "nlb", "elb"}, d.Config.Format)
 }
 
 // streamOf returns "" for a key that an earlier layout took and this one does not.
@@ -60,7 +60,7 @@ func (d *Dataset) streamsOf(ledger state.Ledger) state.Streams {
 	rows := map[string]int64{}
 	for _, entry := range ledger {
 		if stream := d.streamOf(entry.Name + entry.Suffix); stream != "" {
-			rows[stream] += entry.Rows
+			rows[stream] += entry.Records()
 		}
 	}
 	if len(rows) <= MaxStreams {

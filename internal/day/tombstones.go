@@ -2,6 +2,7 @@ package day
 
 import (
 	"context"
+	"maps"
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
@@ -25,6 +26,17 @@ func (t *transaction) countTable(ctx context.Context, files []store.Object, sele
 		}
 	}
 	return tombstones.AddTo(held), err
+}
+
+// addTombstones stores the day's deleted rows and some more, and returns its edits with those.
+func (t *transaction) addTombstones(ctx context.Context, more engine.Tombstones) (*state.Edits, error) {
+	before, err := t.Tombstones(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := maps.Clone(before)
+	all.Add(more)
+	return t.States.PutTombstones(ctx, t.Day, t.State.Edits, all)
 }
 
 // stageTombstones makes the deleted rows of the batch's objects part of its joins.
@@ -62,6 +74,9 @@ func (t *transaction) countOrphans(ctx context.Context, batch engine.Batch) (eng
 	if err := t.stageTombstones(ctx, &batch); err != nil {
 		return nil, err
 	}
+	if err := t.applyRules(ctx, &batch); err != nil {
+		return nil, err
+	}
 	return t.Engine.CountOrphans(ctx, batch)
 }
 
@@ -78,7 +93,7 @@ func (t *transaction) checkUpdatesKept(ledger state.Ledger, held engine.ObjectCo
 }
 
 func (t *transaction) checkEditsMayGo(options Options) error {
-	if !t.State.Edits.Any() || options.DiscardEdits {
+	if !t.State.Edits.ByStatements() || options.DiscardEdits {
 		return nil
 	}
 	kind := fault.Failed // Under strategy: replace, the day cannot be completed.
@@ -89,11 +104,13 @@ func (t *transaction) checkEditsMayGo(options Options) error {
 		"see `daybook history %s`, and to undo those edits run with --replace --discard-edits", t.Config.Name)
 }
 
-// editsAfterRebuild returns the edits that outlive a rebuild: those to the rows that it carried over.
+// editsAfterRebuild returns the edits that outlive a rebuild: those to the rows that it carried over, and the erased.
 // It adds their deleted rows to the staged counts. It returns nil if there is nothing to record.
-func (t *transaction) editsAfterRebuild(ctx context.Context, carried []string, staging engine.ObjectCounts) (*state.Edits, error) {
+func (t *transaction) editsAfterRebuild(
+	ctx context.Context, carried []string, erased engine.Tombstones, staging engine.ObjectCounts,
+) (*state.Edits, error) {
 	// An Iceberg swap can leave delete files, which with no record would pass for an edit's.
-	if !t.State.Edits.Any() && !t.EditsLost() && !t.Config.Transactional {
+	if !t.State.Edits.Any() && !t.EditsLost() && !t.Config.Transactional && len(erased) == 0 {
 		return nil, nil
 	}
 	tombstones, err := t.Tombstones(ctx)
@@ -101,6 +118,7 @@ func (t *transaction) editsAfterRebuild(ctx context.Context, carried []string, s
 		return nil, err
 	}
 	tombstones = tombstones.Of(carried)
+	tombstones.Add(erased)
 	tombstones.AddTo(staging)
 	updated := (t.State.Edits.Updated || t.EditsLost()) && len(carried) > 0
 	return t.States.PutTombstones(ctx, t.Day, state.Edits{Updated: updated}, tombstones)

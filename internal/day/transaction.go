@@ -6,6 +6,7 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store/archive"
 	"github.com/daybook/daybook/internal/table"
@@ -20,6 +21,9 @@ type transaction struct {
 	// archive is where the objects named in inArchive are read. Both are nil until an audit or a rebuild needs them.
 	archive   *archive.Day
 	inArchive map[string]bool
+
+	erasures *privacy.Matcher // Nil unless loadErasures has found requests that stand.
+	rebuilds bool             // Its counts of the source are for staging, which has none of the erased rows.
 }
 
 // open starts a transaction that finishes nobody's write.
@@ -30,6 +34,9 @@ func (d *Dataset) open(ctx context.Context, day calendar.Day) (*transaction, err
 
 // begin starts a step of a run, once any write that was left under way has ended. The caller calls End.
 func (d *Dataset) begin(ctx context.Context, day calendar.Day, discardsEdits bool) (*transaction, error) {
+	if _, err := d.keyFor(ctx, d.Config.Rules, true); err != nil {
+		return nil, err
+	}
 	tx, err := d.Begin(ctx, day, discardsEdits)
 	if err != nil {
 		return nil, err
@@ -38,7 +45,10 @@ func (d *Dataset) begin(ctx context.Context, day calendar.Day, discardsEdits boo
 		return nil, fault.New(fault.Stale, "%s %w", day, errDropped)
 	}
 	t := &transaction{Dataset: d, Tx: tx, limited: true}
-	if _, err := t.addUpdatedValues(ctx); err != nil {
+	if err = t.loadErasures(ctx); err == nil {
+		_, err = t.addUpdatedValues(ctx)
+	}
+	if err != nil {
 		t.End(ctx)
 		return nil, err
 	}

@@ -17,6 +17,9 @@ func (d *Dataset) FindUnmatched(ctx context.Context, from, to calendar.Day) (sou
 }
 
 func (d *Dataset) findUnmatched(ctx context.Context, from, to calendar.Day, suspects []source.UnmatchedFile) (found source.Unmatched, err error) {
+	if _, err := d.standing(ctx); err != nil {
+		return found, err
+	}
 	switch {
 	case d.Lines != nil && from != "":
 		return d.Lines.UnmatchedNear(ctx, from, to, suspects)
@@ -114,6 +117,19 @@ func (d *Dataset) KnownUnmatched(ctx context.Context) (source.Unmatched, error) 
 		_, claimed := d.Lines.Claims(key)
 		return claimed
 	}), err
+}
+
+// UnquoteUnmatched takes out of the record whatever its messages quote of the files, which may be a value to erase.
+func (d *Dataset) UnquoteUnmatched(ctx context.Context) error {
+	record, err := d.States.Unmatched(ctx)
+	if err != nil {
+		return err
+	}
+	files := slices.Clone(record.Files)
+	for i, file := range files {
+		files[i].Message = fault.WithoutQuotes(file.Message)
+	}
+	return d.States.SaveUnmatched(ctx, record, source.Unmatched{Count: record.Count, Files: files})
 }
 
 func filterUnmatched(u source.Unmatched, keep func(key string) bool) source.Unmatched {

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/state"
 )
 
@@ -16,11 +18,21 @@ import (
 
 // currentReading is how records become rows now. A rebuild fills the columns that were cleared.
 func (t *transaction) currentReading(rebuilds bool) state.Reading {
-	reading := state.Reading{Format: t.Config.FormatSpec()}
+	reading := state.Reading{Format: t.Config.FormatSpec(), Rules: t.Config.Rules, Edition: format.Edition(t.Config.Format)}
 	if rebuilds {
 		return reading
 	}
 	return reading.Lacking(t.State.Edits.Cleared...)
+}
+
+// readingUnder is the current reading for an object that was loaded under the rules with that id.
+func (t *transaction) readingUnder(rules string, known state.Readings) state.Reading {
+	if ruled, ok := known[rules]; ok {
+		return ruled.Lacking(t.State.Edits.Cleared...)
+	}
+	reading := t.currentReading(false)
+	reading.Rules = privacy.Rules{}
+	return reading
 }
 
 // readings returns those of the receipt, in a map of the caller's own.
@@ -34,22 +46,31 @@ func (t *transaction) readings() state.Readings {
 
 // readAsLoaded adds the objects to the evidence, each read as it was when it was loaded, if that is known.
 func (t *transaction) readAsLoaded(ctx context.Context, objects []source.Object, e evidence) error {
-	reading := t.currentReading(false)
-	current := e.readings.Add(reading)
-	unrecorded := current
-	if t.Lines != nil && !t.State.NoVersion1Rows {
-		unrecorded = e.readings.Add(reading.Lacking(schema.Remainders(t.Lines.Format.TableColumns())...))
+	e.readings.Add(t.currentReading(false))
+	type origin struct {
+		rules    string
+		version1 bool
 	}
-	byReading := map[string][]source.Object{}
+	byReading, ids, current := map[string][]source.Object{}, map[origin]string{}, t.currentReading(false)
+	rules := current.RulesID()
 	for _, o := range objects {
 		entry, recorded := e.ledger[o.Name]
-		id := entry.Reading
-		// A change of quote is how users say that records were split wrongly, so the lines are compared under the new one.
-		if loaded, known := e.readings[id]; !known || loaded.Format.Quote != reading.Format.Quote {
-			id = current
+		id, from := entry.Reading, origin{entry.Rules, t.Lines != nil && !t.State.NoVersion1Rows && recorded && !entry.HasValues()}
+		if !recorded {
+			from.rules = rules
 		}
-		if recorded && !entry.HasValues() {
-			id = unrecorded
+		// A change of quote is how users say that records were split wrongly, so the lines are compared under the new one.
+		if loaded, known := e.readings[id]; !known || loaded.Format.Quote != current.Format.Quote && entry.Rules == "" {
+			if _, made := ids[from]; !made {
+				reading := t.readingUnder(from.rules, e.readings)
+				if from.version1 {
+					reading.Edition = 0
+					reading.Format.CheckedEpochs, reading.Format.ExactKeys = false, false
+					reading = reading.Lacking(schema.Remainders(t.Lines.Format.TableColumns())...)
+				}
+				ids[from] = e.readings.Add(reading)
+			}
+			id = ids[from]
 		}
 		byReading[id] = append(byReading[id], o)
 	}
@@ -92,13 +113,18 @@ func (t *transaction) expectValues(ctx context.Context, e evidence) error {
 		case err != nil:
 			return err
 		case read.Values == have.Values && (!known || !t.State.Edits.Updated): // Any rows that were lost have been inserted again.
-		case known:
+		case known && (expected.Values == have.Values || !t.mayHaveErasedMore(e, name)):
 			e.read[name] = expected
 		default:
 			unexplained = append(unexplained, read.Object())
 		}
 	}
 	return t.adoptValues(ctx, unexplained, e)
+}
+
+// mayHaveErasedMore reports whether the object has grown, perhaps by rows that an earlier attempt kept out on request.
+func (t *transaction) mayHaveErasedMore(e evidence, name string) bool {
+	return t.State.Edits.OnRequest > 0 && !e.ledger[name].Matches(e.read[name].Counts)
 }
 
 // continued returns the entry for an object that the ledger has a sum for, and which may have grown since.
@@ -131,7 +157,7 @@ func (t *transaction) continued(ctx context.Context, e evidence, name string) (e
 func (t *transaction) extended(ctx context.Context, e evidence, name, reading string) (_ state.Entry, known bool, _ error) {
 	recorded, read := e.ledger[name], e.read[name]
 	countStart := func(records int64) (engine.Counts, error) {
-		batch, err := t.readBy(engine.NewBatch(t.Day, []source.Object{read.Object()}), e.readings[reading])
+		batch, err := t.readBy(ctx, engine.NewBatch(t.Day, []source.Object{read.Object()}), e.readings[reading])
 		if err != nil {
 			return engine.Counts{}, err
 		}
@@ -142,16 +168,17 @@ func (t *transaction) extended(ctx context.Context, e evidence, name, reading st
 		if err != nil || !whole.Matches(read.Counts) {
 			return read, false, err
 		}
-		read.Reading, read.Values = reading, whole.Values
+		read.Reading, read.Values, read.Offset = reading, whole.Values, 0
 	}
-	if read.Offset = recorded.Offset; reading != recorded.Reading {
+	taken := recorded.Offset
+	if reading != recorded.Reading {
 		start, err := countStart(recorded.Rows)
 		if err != nil || !start.Matches(recorded.Counts) {
 			return read, false, err
 		}
-		read.Offset = start.Values - recorded.Values
+		taken = start.Values - recorded.Values
 	}
-	read.Values -= read.Offset
+	read.Take(taken)
 	return read, true, nil
 }
 

@@ -29,6 +29,10 @@ func (d *Dataset) Verify(ctx context.Context, day calendar.Day, fingerprint Fing
 		return Verdict{}, err
 	}
 	defer t.End(ctx)
+	if err := t.checkSameRules(fingerprint); err != nil {
+		return Verdict{}, err
+	}
+	t.rebuilds = fingerprint.Staging != ""
 	if fingerprint.DropsHalfRows {
 		return t.dropHalfRows(ctx, fingerprint, parts)
 	}
@@ -151,7 +155,9 @@ func (t *transaction) conclude(ctx context.Context, fingerprint Fingerprint, par
 		return Verdict{}, err
 	}
 	t.discard(ctx, fingerprint.Staging)
-	return Verdict{Result: t.ResultOf(t.State)}, nil
+	result := t.ResultOf(t.State)
+	result.NewKeys = t.newKeys(ctx, e, fingerprint.Tick)
+	return Verdict{Result: result}, nil
 }
 
 func (t *transaction) recordMismatch(ctx context.Context, v verdict, wrongStaging string) (Verdict, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -23,10 +24,12 @@ const anyDay calendar.Day = "2024-01-01"
 type subject struct {
 	project  *project.Project
 	settings *config.Dataset
-	session  aws.Config // Set by the checks of the credentials and the role.
+	session  aws.Config  // Set by the checks of the credentials and the role.
+	erasing  atomic.Bool // A request stands for it. A check that has run out of time may still set this.
 }
 
-func (s *subject) onAthena() bool { return s.project.Config.OnAthena(s.settings) }
+// onAthena is known only after the check of the requests.
+func (s *subject) onAthena() bool { return s.project.Config.OnAthena(s.settings) && !s.erasing.Load() }
 
 func (s *subject) examine(ctx context.Context, r *round) {
 	var noAWS, noRole, noAthena string
@@ -50,12 +53,15 @@ func (s *subject) examine(ctx context.Context, r *round) {
 			fix: "set a region and credentials that `aws sts get-caller-identity` accepts"},
 		check{name: "role", skip: noRole, needs: []string{"credentials"}, do: s.checkRole,
 			fix: "check role_arn, allow sts:AssumeRole on it, and name the caller in the role's trust policy"},
+		check{name: "warehouse", needs: signedIn, do: s.checkWarehouse,
+			fix: "set warehouse to a place where daybook may write, list, read and delete"},
+	)
+	r.run(ctx, s.privacyChecks()...)
+	r.run(ctx,
 		check{name: "workgroup", skip: noAthena, needs: signedIn, do: s.checkWorkgroup,
 			fix: "set workgroup to one that exists in this region, and allow athena:GetWorkGroup on it"},
 		check{name: "source", needs: signedIn, do: s.checkSource,
 			fix: "point the dataset at its logs, where daybook may list and read them"},
-		check{name: "warehouse", needs: signedIn, do: s.checkWarehouse,
-			fix: "set warehouse to a place where daybook may write, list, read and delete"},
 		check{name: "tables", needs: signedIn, do: s.checkTables,
 			fix: "make the config and the tables agree, and let daybook read them"},
 	)

@@ -69,7 +69,8 @@ func (t *trial) athenaChecks() []check {
 		noLogs = "the source is a table"
 	}
 	return []check{
-		{name: "scratch", needs: []string{"credentials", "role", "workgroup", "warehouse"}, fix: fixRights, do: t.create},
+		// format and read put the user's logs in a table, so it must be known that no request stands.
+		{name: "scratch", needs: []string{"credentials", "role", "workgroup", "warehouse", "requests"}, fix: fixRights, do: t.create},
 		{name: "path", skip: noLogs, needs: []string{"scratch"}, queries: true, fix: fixRights, do: t.checkPath},
 		{name: "copies", needs: []string{"scratch", "path"}, queries: true, fix: fixRights, do: t.checkCopies},
 		{name: "checksums", needs: []string{"copies"}, do: t.checkChecksums},

@@ -20,6 +20,7 @@ import (
 const (
 	Convert sqltext.Verb = "CONVERT"
 	Vacuum  sqltext.Verb = "VACUUM"
+	Erase   sqltext.Verb = "ERASE"
 )
 
 // Record is an entry in a table's history. Workflows name it by its id, which keeps a statement's values out of Temporal.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/schema"
 )
 
 // narrowTo makes the statement's queries open only one day of its table, so that many days take linear time.
@@ -22,7 +23,7 @@ func (st *statement) narrowed(editor engine.Editor, day calendar.Day) engine.Edi
 		texts = append(texts, set.Value)
 	}
 	// Stricter than ReadsItsTable, since a miss would change the rows: any use of the name but before a column's counts.
-	mention := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(st.name) + `\b(?:$|[^."]|"$|"[^.])`)
+	mention := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(st.name) + `(?:` + schema.NestedSuffix + `)?\b(?:$|[^."]|"$|"[^.])`)
 	if !st.table.Dataset || slices.ContainsFunc(texts, mention.MatchString) {
 		return editor
 	}

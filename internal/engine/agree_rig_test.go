@@ -224,6 +224,8 @@ func TestAthenaNamesWhatItCannotRead(t *testing.T) {
 	for name, c := range map[string]struct{ setting, content, message string }{
 		"gzip":      {"format: s3access", string(Gzip(line)), "end its key in .gz"},
 		"zstd":      {"format: s3access", string(packed(t, "x.zst", line)), "end its key in .gz or .zst"},
+		"twice.gz":  {"format: s3access", string(Gzip(Gzip(line))), "engine: local"},
+		"bzip2":     {"format: s3access", "BZh91AY&SY\x00", "engine: local"},
 		"plain.gz":  {"format: s3access", string(line), "as its suffix says"},
 		"utf16":     {"format: s3access", "\xff\xfea\x00b\x00c\x00d\x00", "UTF-16"},
 		"indented":  {"format: cloudtrail", "{\n \"Records\": []\n}\n", "spread over lines"},

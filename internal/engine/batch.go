@@ -5,6 +5,7 @@ import (
 
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
+	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/source"
 )
 
@@ -37,6 +38,9 @@ type Batch struct {
 	Deleted    Tombstones
 	Tombstones string
 	Cleared    []string // Columns that an insert leaves NULL, and a count takes for NULL.
+	// Filter and Erasures, unless they are nil, keep personal data out. Only an InProcess engine applies them.
+	Filter   *privacy.Filter
+	Erasures *privacy.Matcher
 	// Source, unless it is nil, reads the objects in another format than the config's. It is for counts alone.
 	Source *source.Source
 }

@@ -19,13 +19,18 @@ type Counts struct {
 	Unparsed int64 `json:"unparsed_rows,omitempty"` // Counted in the table.
 	// Skipped are the source's lines that are no records, as format.Format.Scan counts them.
 	Skipped int64 `json:"skipped_lines,omitempty"`
+	// SkippedRows and Withheld are the source's records that are no rows: a rule skips the first, and the second cannot be masked.
+	SkippedRows int64 `json:"skipped_rows,omitempty"`
+	Withheld    int64 `json:"withheld_rows,omitempty"`
+	// Erased are the records among Rows that a Batch's Erasures have just kept out. No ledger has them.
+	Erased ObjectTombstones `json:"erased,omitzero"`
 	// Misfits and Invalid are counted in the source. Invalid records have bytes that are not valid in their encoding.
 	// A query cannot tell those from U+FFFD itself, so its count is of both.
 	Misfits Misfits `json:"misfits,omitempty"`
 	Invalid int64   `json:"invalid_records,omitempty"`
 	// Values is the sum of the rows' hashes. Deleted rows are not in it.
 	Values rowhash.Sum `json:"value_sum,omitempty"`
-	// Changing is how much less that is once a Selection's rows have gone, or its columns are NULL.
+	// Changing is how much less that is once a Selection's rows or the Erased ones have gone, or its columns are NULL.
 	Changing rowhash.Sum `json:"-"`
 	// Times are counted in the table, together with Values.
 	Times Times `json:"-"`
@@ -69,9 +74,24 @@ func (t Counts) MatchesValues(other Counts) bool { return t.Matches(other) && t.
 func (t Counts) Plus(other Counts) Counts {
 	return Counts{
 		Rows: t.Rows + other.Rows, Sum: t.Sum.Plus(other.Sum), Unparsed: t.Unparsed + other.Unparsed, Skipped: t.Skipped + other.Skipped,
+		SkippedRows: t.SkippedRows + other.SkippedRows, Withheld: t.Withheld + other.Withheld,
 		Values: t.Values + other.Values, Changing: t.Changing + other.Changing,
 		Misfits: t.Misfits.Plus(other.Misfits), Invalid: t.Invalid + other.Invalid, Times: t.Times.Plus(other.Times),
 	}
+}
+
+// Records returns how many the source has: its rows, and those that rules keep out.
+func (t Counts) Records() int64 { return t.Rows + t.SkippedRows + t.Withheld }
+
+// Erased returns the records that erasures have kept out.
+func (t ObjectCounts) Erased() Tombstones {
+	erased := Tombstones{}
+	for name, counts := range t {
+		if len(counts.Erased.Checksums) > 0 {
+			erased[name] = counts.Erased
+		}
+	}
+	return erased
 }
 
 // AddLine counts one more line.

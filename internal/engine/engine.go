@@ -11,6 +11,8 @@ import (
 	"github.com/daybook/daybook/internal/calendar"
 	"github.com/daybook/daybook/internal/cost"
 	"github.com/daybook/daybook/internal/engine/rowhash"
+	"github.com/daybook/daybook/internal/privacy"
+	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/table"
 )
 
@@ -40,6 +42,8 @@ type Prepared struct {
 	Write table.Write
 	// Source is what CountSource would return, if the engine has just read the objects itself. Otherwise it is nil.
 	Source ObjectCounts
+	// Erased are the rows that the batch's Erasures keep out of the write, or take out with it.
+	Erased Tombstones
 }
 
 // Drafter is an Engine that reads the objects itself. PrepareInsert leaves a draft in the batch's workspace: finished
@@ -47,7 +51,7 @@ type Prepared struct {
 type Drafter interface {
 	// FindDraft returns a new commit of the files that an earlier PrepareInsert wrote, if they still exist and are
 	// what it would write now. Otherwise it returns nil. It reads no raw object.
-	FindDraft(ctx context.Context, insert Insert) (*table.Commit, error)
+	FindDraft(ctx context.Context, insert Insert) (*Prepared, error)
 
 	// Price returns about what it costs in requests to read so many objects, and to write and count so many bytes of the table.
 	Price(objects int, tableBytes int64) cost.Cost
@@ -104,6 +108,12 @@ type InProcess interface {
 	// CompareColumns compares the table's rows of the batch's objects with their records, but for the Deleted ones.
 	// With version1, a row may also be as format version 1 had it: wholly unparsed, or with no schema.Remainders.
 	CompareColumns(ctx context.Context, batch Batch, version1 bool) (map[string]Comparison, error)
+	// Search looks for a request's values in those of the day's files that an earlier result lacks, and returns the result for all.
+	Search(ctx context.Context, day calendar.Day, matcher *privacy.Matcher, earlier Search) (Search, error)
+	// PrepareErase returns the write that replaces the files with a match. Its Source has the Changing of each object.
+	PrepareErase(ctx context.Context, batch Batch, found Search) (Prepared, error)
+	// PrepareWiden is PrepareErase for the write that gives all of a day's files, which have the stored columns, the dataset's.
+	PrepareWiden(ctx context.Context, batch Batch, stored []schema.Column) (Prepared, error)
 }
 
 // Comparison is what CompareColumns found for one object.

@@ -17,6 +17,29 @@ type Tombstones map[string]ObjectTombstones
 type ObjectTombstones struct {
 	Checksums []int64 `json:"checksums"` // One for each row, so some may repeat.
 	Unparsed  int64   `json:"unparsed_rows,omitempty"`
+	OnRequest int64   `json:"on_request,omitempty"` // How many an erasure took, and no DELETE.
+}
+
+// Erase adds a row that an erasure takes.
+func (o *ObjectTombstones) Erase(checksum int64, unparsed bool) {
+	o.Checksums, o.OnRequest = append(o.Checksums, checksum), o.OnRequest+1
+	if unparsed {
+		o.Unparsed++
+	}
+}
+
+// OnlyOnRequest reports whether no DELETE took any of the rows.
+func (o ObjectTombstones) OnlyOnRequest() bool { return o.OnRequest == int64(len(o.Checksums)) }
+
+// Forget takes out a row that an erasure took.
+func (e Tombstones) Forget(object string, checksum int64) {
+	rows := e[object]
+	at := slices.Index(rows.Checksums, checksum)
+	rows.Checksums, rows.OnRequest = slices.Delete(rows.Checksums, at, at+1), rows.OnRequest-1
+	rows.Unparsed = min(rows.Unparsed, int64(len(rows.Checksums)))
+	if e[object] = rows; len(rows.Checksums) == 0 {
+		delete(e, object)
+	}
 }
 
 // AddRow records one row of sqlgen.Dialect.Identities.
@@ -40,7 +63,10 @@ func (e Tombstones) AddRow(row Row) error {
 // Add takes in more deleted rows.
 func (e Tombstones) Add(more Tombstones) {
 	for name, rows := range more {
-		e[name] = ObjectTombstones{Checksums: slices.Concat(e[name].Checksums, rows.Checksums), Unparsed: e[name].Unparsed + rows.Unparsed}
+		e[name] = ObjectTombstones{
+			Checksums: slices.Concat(e[name].Checksums, rows.Checksums),
+			Unparsed:  e[name].Unparsed + rows.Unparsed, OnRequest: e[name].OnRequest + rows.OnRequest,
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package fault
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -59,4 +60,16 @@ func List(items []string) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+var quoted = regexp.MustCompile(`'"'|"(?:[^"\\]|\\.)*"`)
+
+// WithoutQuotes returns a message without the text that it quotes as %q does.
+func WithoutQuotes(message string) string {
+	return quoted.ReplaceAllStringFunc(message, func(text string) string {
+		if len(text) <= len(`";"`) { // A quote or a separator that the advice names.
+			return text
+		}
+		return "(not shown)"
+	})
 }

@@ -109,6 +109,7 @@ func (c *Catalog) Update(ctx context.Context, t *types.Table) error {
 			Name: t.Name, Description: t.Description, Owner: t.Owner, TableType: t.TableType, Retention: t.Retention,
 			Parameters: t.Parameters, PartitionKeys: t.PartitionKeys, StorageDescriptor: t.StorageDescriptor,
 			LastAccessTime: t.LastAccessTime, LastAnalyzedTime: t.LastAnalyzedTime,
+			ViewOriginalText: t.ViewOriginalText, ViewExpandedText: t.ViewExpandedText,
 		},
 	})
 	if fault.HasCode(err, "ConcurrentModificationException") {

@@ -13,6 +13,7 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/athena"
 	"github.com/daybook/daybook/internal/engine/local"
+	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
@@ -58,6 +59,10 @@ func (p *Project) Dataset(ctx context.Context, name string) (*day.Dataset, error
 }
 
 func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Dataset, error) {
+	return p.wireFor(ctx, settings, false)
+}
+
+func (p *Project) wireFor(ctx context.Context, settings *config.Dataset, widens bool) (*day.Dataset, error) {
 	if settings.OwnTables() {
 		return wireOwnTables(ctx, settings)
 	}
@@ -83,12 +88,21 @@ func (p *Project) wire(ctx context.Context, settings *config.Dataset) (*day.Data
 	if err != nil {
 		return nil, err
 	}
+	described.Spec.Widens = widens
 	d := &day.Dataset{Config: settings, Source: lines, Lines: lines, Archives: archive.NewStore(root, settings.Name)}
 	d.States, d.Definition = state.NewStore(root, settings.Name), &described.Spec.Table
-	d.EventTime = settings.EventTime()
+	d.EventTime, d.MaskKey, d.Erasures = settings.EventTime(), maskKey(settings), &state.Erasures{Store: root}
+	if settings.Warehouse != p.Config.Warehouse {
+		if d.Erasures, err = p.Erasures(ctx); err != nil {
+			return nil, err
+		}
+	}
 	var own table.Dataset
 	if store.IsS3(settings.Warehouse) {
 		db := gluedb.New(session, settings.AWS.CatalogID, p.Config.Database, root)
+		if nested, ok := sqlgen.NestedOf(described.Spec.Table, settings.Format); ok {
+			described.Spec.View = new(nested.InAthena(settings.AWS.Catalog))
+		}
 		tables := warehouse.InGlue(db, described.Spec)
 		own = tables.Dataset(described.Spec)
 		// Whichever engine loads, Athena edits, and finishes a query that a run stored before the engine changed.
@@ -122,6 +136,19 @@ func (p *Project) DatasetAs(ctx context.Context, name string, transactional bool
 		d.Converting = true
 	}
 	return d, err
+}
+
+// Erasures returns the requests to erase. They are in the config's own warehouse, so that a new dataset finds them wherever its table is.
+func (p *Project) Erasures(ctx context.Context) (*state.Erasures, error) {
+	account := p.Config.AWS
+	for _, name := range p.Config.Names() { // The config's own settings may never have reached it.
+		if settings := p.Config.Datasets[name]; settings.Warehouse == p.Config.Warehouse {
+			account = settings.AWS
+			break
+		}
+	}
+	root, err := OpenStore(ctx, p.Config.Warehouse, account)
+	return &state.Erasures{Store: root}, err
 }
 
 // OpenStore returns the store at a folder or an S3 prefix, with an AWS session of its own.

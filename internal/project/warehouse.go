@@ -12,7 +12,6 @@ import (
 	"github.com/daybook/daybook/internal/engine/athena"
 	"github.com/daybook/daybook/internal/engine/local"
 	"github.com/daybook/daybook/internal/fault"
-	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/internal/table/gluedb"
@@ -88,13 +87,13 @@ func (p *Project) Warehouse(ctx context.Context, dataset string) (Warehouse, err
 }
 
 func (p *Project) folderWarehouse(root store.Store) (Warehouse, error) {
-	var datasets []schema.Table
+	var datasets []table.Spec
 	for _, name := range p.Config.Names() {
 		spec, err := p.specOf(p.Config.Datasets[name])
 		if err != nil {
 			return Warehouse{}, err
 		}
-		datasets = append(datasets, spec.Table)
+		datasets = append(datasets, spec)
 	}
 	editor := local.NewEditor(root, p.Config.Database, datasets)
 	return Warehouse{Editor: editor, Tables: warehouse.InFolder(root), Store: root, config: p.Config}, nil

@@ -16,6 +16,9 @@ func CheckClass(settings *config.Dataset, archive bool, class string) (string, e
 	if class != "" && !archive {
 		return "", fault.New(fault.Usage, "a storage class is for an archive: ask for one, or leave the class out")
 	}
+	if refusal := settings.ArchiveRefusal(); archive && refusal != "" {
+		return "", fault.New(fault.Usage, "%s", refusal)
+	}
 	return store.ParseClass(class, settings.Warehouse)
 }
 

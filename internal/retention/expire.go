@@ -98,6 +98,11 @@ func (j *job) run(ctx context.Context, p *project.Project) error {
 	for _, o := range eligible {
 		j.result.Objects++
 		j.result.Bytes += o.Size
+		skipped, withheld, masked := j.own.KeptOut(o)
+		j.result.SkippedRows, j.result.WithheldRows = j.result.SkippedRows+skipped, j.result.WithheldRows+withheld
+		if masked {
+			j.result.MaskedObjects++
+		}
 	}
 	switch {
 	case !j.DryRun:

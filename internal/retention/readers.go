@@ -148,7 +148,7 @@ func (n *neighbour) skip(ctx context.Context, full string, o source.Object, r *r
 	switch {
 	case !listed:
 		return day.SkipUnread, nil
-	case theirs.Size != o.Size || theirs.Version != o.Version:
+	case theirs.Size != o.Size || !theirs.HasVersion(o.Version):
 		return day.SkipChanged, nil
 	case query:
 		err = held.CheckTable(ctx)

@@ -47,6 +47,10 @@ type Result struct {
 	// Objects and Bytes are what may expire.
 	Objects int   `json:"objects"`
 	Bytes   int64 `json:"bytes"`
+	// SkippedRows and WithheldRows are records of those objects that are in no row. MaskedObjects have values that are in none.
+	SkippedRows   int64 `json:"skipped_rows,omitempty"`
+	WithheldRows  int64 `json:"withheld_rows,omitempty"`
+	MaskedObjects int   `json:"masked_objects,omitempty"`
 	// ExpiredObjects and ExpiredBytes are what this run tagged or deleted.
 	ExpiredObjects int   `json:"expired_objects"`
 	ExpiredBytes   int64 `json:"expired_bytes"`

@@ -18,9 +18,11 @@ var toolFolders = []string{"_daybook", ".daybook", ".git", ".rsync-partial", ".~
 var notLogs = []string{
 	"Thumbs.db", "desktop.ini", ".DS_Store", "_SUCCESS",
 	"ELBAccessLogTestFile", "ELBConnectionLogTestFile", "ELBHealthCheckLogTestFile", "aws-programmatic-access-test-object",
+	"aws-logs-write-test", "ConfigWritabilityCheckFile", "AMAZON_SES_SETUP_NOTIFICATION", "amazon-bedrock-logs-permission-check",
 }
 
-const digestFolder = "CloudTrail-Digest"
+// notEvents name the folders and files in which a trail delivers other things than events.
+var notEvents = []string{"CloudTrail-Digest", "CloudTrail-Insight", "CloudTrail-Aggregated"}
 
 // scratchName matches what tools leave beside a log under a name made from the log's own:
 // AppleDouble files, editors' locks and swap files, Hadoop's checksums and rsync's unfinished copies.
@@ -29,13 +31,20 @@ var scratchName = regexp.MustCompile(`^\.(?:_|#|~lock\.|.*\.(?:sw[a-x]|kate-swp|
 // filter says which keys are not a dataset's logs.
 type filter struct {
 	format    string // "" while it is being detected.
+	include   include
 	patterns  []string
-	warehouse string // Its key with a trailing slash, or "" if it lies outside the source.
-	config    string // Likewise, without the slash.
+	notEvents []string // Those that are left out.
+	warehouse string   // Its key with a trailing slash, or "" if it lies outside the source.
+	config    string   // Likewise, without the slash.
 }
 
 func newFilter(root string, ds *config.Dataset) (filter, error) {
-	f := filter{format: ds.Format}
+	f := filter{include: newInclude(ds.Include), format: ds.Format}
+	if f.mayBe("cloudtrail") {
+		// A source inside such a folder asks for its files. Digests hold no records at all.
+		folders := strings.Split(root, "/")
+		f.notEvents = slices.DeleteFunc(slices.Clone(notEvents), func(kind string) bool { return kind != notEvents[0] && slices.Contains(folders, kind) })
+	}
 	for _, pattern := range ds.Exclude {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return f, fault.New(fault.Usage, `the exclude pattern %q is malformed: close each [, or write \[ for a plain one`, pattern)
@@ -63,7 +72,8 @@ func (f filter) skip(key string) string {
 			return ""
 		}
 		end += len(name) + 1
-		if slices.Contains(toolFolders, name) || (name == digestFolder && f.mayBe("cloudtrail")) || f.excludes(key[:end-1], name) {
+		if slices.Contains(toolFolders, name) || slices.Contains(f.notEvents, name) || !f.include.enters(key[:end-1]) ||
+			f.excludes(key[:end-1], name) {
 			return key[:end]
 		}
 	}
@@ -72,7 +82,7 @@ func (f filter) skip(key string) string {
 // ignores reports whether a key is left out without a word.
 func (f filter) ignores(key string) bool {
 	name := path.Base(key)
-	return f.skip(key) != "" || f.excludes(key, name) ||
+	return f.skip(key) != "" || !f.include.takes(key) || f.excludes(key, name) ||
 		(f.config != "" && key == f.config) ||
 		strings.HasSuffix(name, "$folder$") || f.isCompanion(name) ||
 		slices.ContainsFunc(notLogs, func(other string) bool { return strings.EqualFold(name, other) }) ||
@@ -81,9 +91,14 @@ func (f filter) ignores(key string) bool {
 
 // isCompanion reports whether AWS writes such a file, in another format, beside the dataset's logs.
 func (f filter) isCompanion(name string) bool {
-	return (f.mayBe("cloudtrail") && strings.Contains(name, "_"+digestFolder+"_")) ||
-		(f.mayBe("alb") && strings.Contains(name, "_elasticloadbalancing_") &&
-			(strings.HasPrefix(name, "conn_log") || strings.HasPrefix(name, "health_check_log")))
+	if strings.Contains(name, "_elasticloadbalancing_") {
+		isConnections := strings.HasPrefix(name, "conn_log")
+		if f.format == "alb_connection" {
+			return !isConnections
+		}
+		return f.mayBe("alb") && (isConnections || strings.HasPrefix(name, "health_check_log"))
+	}
+	return slices.ContainsFunc(f.notEvents, func(kind string) bool { return strings.Contains(name, "_"+kind+"_") })
 }
 
 func (f filter) mayBe(format string) bool { return f.format == "" || f.format == format }

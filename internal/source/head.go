@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source/format"
@@ -24,6 +25,7 @@ type head struct {
 	text        []byte // Its lines end in LF.
 	likely      string // As format.Guess names it, or parquet.
 	compression string
+	envelope    string // If it has one, text is its messages.
 	utf16       bool
 	invalid     bool // Some of its bytes are not valid in their encoding.
 }
@@ -40,7 +42,11 @@ func (s *Source) readHead(ctx context.Context, o Object, encoding lines.Encoding
 	case watched.err != nil:
 		return head{}, s.unreadable(o.Key, watched.err)
 	case errors.Is(err, lines.ErrParquet):
-		h.likely = "parquet"
+		header, err := s.parquetHeader(ctx, o)
+		if err != nil && !isLasting(ctx, err) {
+			return head{}, err
+		}
+		h.likely = format.GuessParquet(header) // Reading its columns reports a lasting error.
 	case err != nil:
 		return head{}, fault.New(fault.Failed, "%s: %w", s.shown(o.Key), err)
 	}
@@ -55,8 +61,9 @@ func (h *head) read(body io.Reader, encoding lines.Encoding) error {
 	defer reader.Close()
 	reader.SetLimit(headLineLimit)
 	h.compression, h.utf16 = reader.Compression(), reader.IsUTF16()
+	sampler := format.NewSampler(reader)
 	for n := 0; n < headLines && len(h.text) < headBytes; n++ {
-		line, err := reader.Next()
+		line, err := sampler.Next()
 		if err == io.EOF { //nolint:errorlint // Only the bare value means a clean end.
 			break
 		}
@@ -67,6 +74,20 @@ func (h *head) read(body io.Reader, encoding lines.Encoding) error {
 		h.text = append(append(h.text, line[:min(len(line), headBytes)]...), '\n')
 	}
 	first := bytes.SplitN(h.text, []byte("\n"), guessLines+1)
-	h.likely = format.Guess(first[:len(first)-1])
+	h.likely, h.envelope = sampler.Guess(first[:len(first)-1]), sampler.Envelope
 	return nil
+}
+
+// noteEnvelope gives the spec the envelope that most of the objects have, and returns those that agree.
+func (c *Content) noteEnvelope(heads []head) []head {
+	wrapped := slices.DeleteFunc(slices.Clone(heads), func(h head) bool { return h.envelope == "" })
+	if len(wrapped) > 0 && len(wrapped) < len(heads) {
+		c.warn("%d of %d sampled files are as CloudWatch Logs sends them, and a dataset reads only one kind. "+
+			"Narrow the source, or add the others to exclude.", len(wrapped), len(heads))
+	}
+	if 2*len(wrapped) <= len(heads) {
+		return slices.DeleteFunc(heads, func(h head) bool { return h.envelope != "" })
+	}
+	c.Spec.Envelope = wrapped[0].envelope
+	return wrapped
 }

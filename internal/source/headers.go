@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/store"
 )
@@ -38,18 +37,19 @@ func (s *Source) Headers(ctx context.Context, objects []Object) ([]*format.Heade
 
 // BeyondQueries divides the objects into those of which Athena would misread something, as far as their headers tell, and the rest.
 func (s *Source) BeyondQueries(ctx context.Context, objects []Object) (beyond, rest []Object, _ error) {
-	if s.Format.Encoding.Name() != "" {
+	if s.Format.Encoding.Name() != "" || s.Format.HasEnvelope() || s.Format.HasRivalKeys() || !s.Format.Style().IsPlain() {
 		return objects, nil, nil
 	}
-	if !s.Format.Parquet {
-		return nil, objects, nil
-	}
-	headers, err := s.Headers(ctx, objects)
-	if err != nil {
-		return nil, nil, err
+	headers := make([]*format.Header, len(objects))
+	if s.Format.Parquet || s.Format.HasForms() {
+		var err error
+		if headers, err = s.Headers(ctx, objects); err != nil {
+			return nil, nil, err
+		}
 	}
 	for i, h := range headers {
-		if h != nil && slices.ContainsFunc(h.Parquet, format.ParquetField.HasFineTimes) {
+		_, isPacked := objects[i].Unpacked()
+		if isPacked || s.Format.IsOtherForm(h) || h != nil && slices.ContainsFunc(h.Parquet, format.ParquetField.BeyondQueries) {
 			beyond = append(beyond, objects[i])
 		} else {
 			rest = append(rest, objects[i])
@@ -82,7 +82,7 @@ func (s *Source) parquetHeader(ctx context.Context, o Object) (*format.Header, e
 	case fromStore != nil:
 		return nil, s.unreadable(o.Key, fromStore)
 	case err != nil:
-		return nil, fault.New(fault.Failed, "%s: %w (to leave the file out, add it to exclude)", s.shown(o.Key), err)
+		return nil, s.badContent(o.Key, err)
 	}
 	return h, nil
 }

@@ -148,6 +148,9 @@ func (s *Source) candidates(listed iter.Seq2[store.Object, error]) iter.Seq2[Obj
 					"the name of %s is not valid UTF-8, so a table cannot hold it: rename it, or add it to exclude", s.shown(o.Key)))
 				return
 			}
+			if s.dataset.Rules.Masks() && store.IsS3(s.URL("")) {
+				o = o.VersionedByTime()
+			}
 			if !yield(NewObject(o), nil) {
 				return
 			}

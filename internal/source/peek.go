@@ -30,6 +30,7 @@ type placement struct {
 // peek is what the start of a file shows.
 type peek struct {
 	hasRecords bool
+	wrongEpoch bool // Its first time is an epoch in another unit than its column's.
 	day        calendar.Day
 	likely     string // The format that it seems to have, if day is "".
 }
@@ -65,6 +66,9 @@ func (s *Source) placeByContent(ctx context.Context, o Object) (placement, error
 		return placement{unmatched: fmt.Sprintf("%v (its path has no date, so its day is unknown)", err)}, nil
 	case err != nil || p.day != "" || !p.hasRecords:
 		return placement{day: p.day}, err
+	case p.wrongEpoch:
+		return unmatched("has no date in its path, and its first time is too small for its column's unit: " +
+			"correct the column's type, put a date such as 2024-01-31 in its name, or add it to exclude")
 	case p.likely != "" && format.SpecOf(p.likely).Name != s.Format.Name:
 		return unmatched("has no date in its path and no %s time in its first lines, which %s, or add it to exclude",
 			s.Format.Name, formatAdvice(p.likely))
@@ -100,7 +104,10 @@ func (s *Source) peek(ctx context.Context, o Object) (peek, error) {
 		line := record.Text
 		p.hasRecords = true
 		if t, ok := s.Format.FindTime(record); ok {
-			p.day = calendar.Of(t)
+			// A later record must not place it, since it may have been loaded under that time's day.
+			if p.wrongEpoch = s.Format.IsWrongEpoch(record, t); !p.wrongEpoch {
+				p.day = calendar.Of(t)
+			}
 			return false
 		}
 		if len(first) < guessRecords {

@@ -28,6 +28,7 @@ type Found struct {
 	Undated     int          // How many of those have no date in their path.
 	First, Last calendar.Day // The sample's range, or "" if no object could be placed.
 	NeedsLayout bool         // Without Layout, some key would name another day.
+	URLs        []string     // Of the sample.
 	Content
 }
 
@@ -41,7 +42,13 @@ func Probe(ctx context.Context, st store.Store, wanted format.Spec) (Found, erro
 	if err != nil {
 		return Found{}, err
 	}
-	found := Found{Layout: s.layout.String(), Objects: len(objects)}
+	if len(objects) == 0 && wanted.Name == "" { // Connection logs are passed over beside access logs, but may be all there is.
+		s.filter.format = "alb_connection"
+		if objects, err = s.sampleWithLayout(ctx); err != nil {
+			return Found{}, err
+		}
+	}
+	found := Found{Layout: s.layout.String(), Objects: len(objects), URLs: s.urls(objects)}
 	if found.Format, found.Content, err = s.probeContent(ctx, objects, wanted); err != nil {
 		return Found{}, err
 	}
@@ -135,4 +142,12 @@ func (s *Source) sample(ctx context.Context) ([]Object, error) {
 	}
 	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
 	return objects, nil
+}
+
+func (s *Source) urls(objects []Object) []string {
+	urls := make([]string, len(objects))
+	for i, o := range objects {
+		urls[i] = s.URL(o.Key)
+	}
+	return urls
 }

@@ -21,10 +21,11 @@ const (
 // Content is what the start of some objects shows.
 type Content struct {
 	Spec         format.Spec // The format as asked for or detected, with its columns. It has no name if none fits.
-	Compressions []string    // Sorted: gzip, none, zstd.
+	Compressions []string    // Sorted: bzip2, gzip, none, zstd.
 	Columns      []schema.Column
-	Rows         [][]format.Value // The first few that parse.
-	Warnings     []string         // Sentences about what the user should check.
+	Rows         [][]format.Value  // The first few that parse.
+	Warnings     []string          // Sentences about what the user should check.
+	Questions    []format.Question // Spec is not to be used until they are answered.
 }
 
 func (c *Content) warn(text string, args ...any) {
@@ -46,15 +47,16 @@ func (s *Source) probeContent(ctx context.Context, objects []Object, wanted form
 	if wanted.Name == "" {
 		c.Spec = format.SpecOf(likely)
 	}
-	c.Spec.Encoding = wanted.Encoding
+	c.Spec.Encoding, c.Spec.Style = wanted.Encoding, wanted.Style
 	looksRight := func(h head) bool { return format.SpecOf(h.likely).Name == c.Spec.Name }
 	if wanted.Pattern == "" && slices.ContainsFunc(heads, looksRight) { // A README must not add columns.
 		heads = slices.DeleteFunc(heads, func(h head) bool { return !looksRight(h) })
 	}
+	heads = c.noteEnvelope(heads)
 	c.noteEncodings(heads)
 	if i := slices.IndexFunc(heads, func(h head) bool { return h.invalid }); i >= 0 {
 		c.warn("%s has bytes that are not valid %s. If its encoding is another, such as windows-1252, "+
-			"run init again with --force --encoding NAME.", s.shown(heads[i].Key), cmp.Or(encoding.Name(), "UTF-8"))
+			"remove the dataset and run init again with --encoding NAME.", s.shown(heads[i].Key), cmp.Or(encoding.Name(), "UTF-8"))
 	}
 	if err := s.inferColumns(ctx, heads, &c); err != nil {
 		return "", c, err
@@ -62,7 +64,7 @@ func (s *Source) probeContent(ctx context.Context, objects []Object, wanted form
 	if _, isPreset := format.Lookup(c.Spec.Name); !isPreset && len(c.Spec.Columns) == 0 {
 		return likely, c, nil
 	}
-	f, err := format.New(c.Spec)
+	f, err := format.New(c.Spec.WithExactKeys())
 	if err != nil {
 		return "", c, fault.New(fault.Usage, "%w", err)
 	}
@@ -139,8 +141,12 @@ func (s *Source) inferColumns(ctx context.Context, heads []head, c *Content) err
 	for i, h := range heads {
 		samples[i] = h.text
 	}
-	inferred := format.Infer(c.Spec, samples)
-	c.Spec, c.Warnings = inferred.Spec, append(c.Warnings, inferred.Warnings...)
+	infer := format.Infer
+	if c.Spec.Envelope != "" {
+		infer = format.InferMessages
+	}
+	inferred := infer(c.Spec, samples)
+	c.Spec, c.Warnings, c.Questions = inferred.Spec, append(c.Warnings, inferred.Warnings...), inferred.Questions
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"unicode"
 	"unicode/utf8"
@@ -39,6 +40,7 @@ type Source struct {
 	peeks   *lru.Cache[peekKey, peek]
 	headers *lru.Cache[peekKey, *format.Header]
 	samples *lru.Cache[peekKey, []byte] // Nil unless KeepSamples was called.
+	private *atomic.Bool
 }
 
 // Object is a raw log.
@@ -65,7 +67,8 @@ func New(st store.Store, ds *config.Dataset) (*Source, error) {
 }
 
 func withoutFormat(st store.Store, ds *config.Dataset) (s *Source, err error) {
-	s = &Source{store: st, dataset: ds}
+	s = &Source{store: st, dataset: ds, private: new(atomic.Bool)}
+	s.private.Store(ds.Rules.Masks())
 	if s.layout, err = keys.Parse(ds.Layout); err != nil {
 		return nil, err
 	}
@@ -154,8 +157,18 @@ func (s *Source) open(ctx context.Context, o Object, get opener, read func(io.Re
 	case watched.err != nil: // A broken connection is not a broken file.
 		return s.unreadable(o.Key, watched.err)
 	default:
-		return fault.New(fault.Failed, "%s: %w (to leave the file out, add it to exclude)", s.shown(o.Key), err)
+		return s.badContent(o.Key, err)
 	}
+}
+
+// QuoteNothing keeps the objects' text out of errors from now on, which end up in receipts, logs and Temporal's history.
+func (s *Source) QuoteNothing() { s.private.Store(true) }
+
+func (s *Source) badContent(key string, err error) error {
+	if s.private.Load() {
+		err = errors.New(fault.WithoutQuotes(err.Error()))
+	}
+	return fault.New(fault.Failed, "%s: %w (to leave the file out, add it to exclude)", s.shown(key), err)
 }
 
 var errEnough = errors.New("enough records")

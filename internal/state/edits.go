@@ -20,8 +20,9 @@ const WholeTable calendar.Day = "table"
 
 // Edits are what statements have done to a day that no run may undo.
 type Edits struct {
-	Tombstones string        `json:"erased,omitempty"` // A file beside the state file, of the deleted rows' identities.
-	Deleted    engine.Counts `json:"deleted,omitzero"` // Their total.
+	Tombstones string        `json:"erased,omitempty"`     // A file beside the state file, of the deleted rows' identities.
+	Deleted    engine.Counts `json:"deleted,omitzero"`     // Their total.
+	OnRequest  int64         `json:"on_request,omitempty"` // How many of those rows an erasure took.
 	Updated    bool          `json:"updated,omitempty"`
 	Cleared    []string      `json:"cleared,omitempty"` // Columns.
 	Dropped    bool          `json:"dropped,omitempty"` // The whole day has left the table.
@@ -31,6 +32,11 @@ type Edits struct {
 
 // Any reports whether the day's rows are no longer those that its raw objects would give.
 func (e Edits) Any() bool { return e.Tombstones != "" || e.Updated || len(e.Cleared) > 0 || e.Dropped }
+
+// ByStatements reports whether there are edits beside erasures, which a rebuild makes again by itself.
+func (e Edits) ByStatements() bool {
+	return e.Deleted.Rows > e.OnRequest || e.Updated || len(e.Cleared) > 0 || e.Dropped
+}
 
 // Includes reports whether the other edits, of the same day, have nothing that these lack.
 func (e Edits) Includes(other Edits) bool {
@@ -64,6 +70,10 @@ func (s *Store) Tombstones(ctx context.Context, state *State) (engine.Tombstones
 // PutTombstones stores a day's deleted rows under a new name, and returns the edits with them in place of their own.
 func (s *Store) PutTombstones(ctx context.Context, day calendar.Day, edits Edits, tombstones engine.Tombstones) (*Edits, error) {
 	edits.Tombstones, edits.Deleted = "", tombstones.AddTo(engine.ObjectCounts{}).Total()
+	edits.OnRequest = 0
+	for _, rows := range tombstones {
+		edits.OnRequest += rows.OnRequest
+	}
 	if len(tombstones) == 0 {
 		return &edits, nil
 	}

@@ -50,6 +50,8 @@ type Entry struct {
 	engine.Counts
 	// Reading is the id of the reading by which the rows' values were proven. Without one, only their lines are.
 	Reading string `json:"reading,omitempty"`
+	// Rules is the RulesID of the reading that it was loaded by. Unlike Reading, no edit changes it.
+	Rules string `json:"rules,omitempty"`
 	// Offset is how much more than Values the object itself gives by that reading, as after a DELETE or an UPDATE.
 	Offset rowhash.Sum `json:"value_offset,omitempty"`
 }
@@ -77,11 +79,16 @@ func (e *Entry) ForgetValues() { e.Values, e.Offset, e.Reading = 0, 0, "" }
 func (e Entry) Proven() bool { return e.Version != "" }
 
 // Covers reports whether the entry proves the object as it is now.
-func (e Entry) Covers(o source.Object) bool { return e.Proven() && e.Identity == Identify(o) }
+func (e Entry) Covers(o source.Object) bool {
+	listed := Identify(o)
+	listed.Version = e.Version
+	return e.Proven() && e.Identity == listed && o.HasVersion(e.Version)
+}
 
 // equal reports whether both would be stored alike.
 func (e Entry) equal(other Entry) bool {
 	return e.Identity == other.Identity && e.MatchesValues(other.Counts) && e.Reading == other.Reading && e.Offset == other.Offset &&
+		e.Rules == other.Rules && e.SkippedRows == other.SkippedRows && e.Withheld == other.Withheld &&
 		e.Unparsed == other.Unparsed && e.Skipped == other.Skipped && e.Invalid == other.Invalid && maps.Equal(e.Misfits, other.Misfits)
 }
 

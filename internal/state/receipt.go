@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/privacy"
 )
 
 // Receipt is the proof of a day as it was last verified.
@@ -27,6 +28,8 @@ type Receipt struct {
 	LinesOnly int `json:"lines_only_objects,omitempty"`
 	// Readings are those that the ledger names.
 	Readings Readings `json:"readings,omitempty"`
+	// Unruled objects have records, and were loaded with no rules. It is set only if others were loaded with some.
+	Unruled int `json:"objects_without_rules,omitempty"`
 	// Updating are the columns that an UPDATE has just set. Until they are read, the ledger's sums take them for NULL.
 	Updating []string `json:"updating,omitempty"`
 	engine.Counts
@@ -66,14 +69,39 @@ type Dropped struct {
 // SumValues sets what the receipt says of values, from its ledger and the readings that the ledger may name.
 func (r *Receipt) SumValues(ledger Ledger, readings Readings) {
 	r.ByValues, r.LinesOnly, r.Values, r.Readings = true, 0, 0, Readings{}
+	ruled, unruled := 0, 0
 	for _, entry := range ledger {
-		if reading, known := readings[entry.Reading]; known {
-			r.Readings[entry.Reading] = reading
+		for _, id := range []string{entry.Reading, entry.Rules} {
+			if reading, known := readings[id]; known {
+				r.Readings[id] = reading
+			}
+		}
+		if entry.Rules != "" {
+			ruled++
+		} else if entry.Records() > 0 {
+			unruled++
 		}
 		if r.Values += entry.Values; entry.LinesOnly() {
 			r.LinesOnly++
 		}
 	}
+	if r.Unruled = 0; ruled > 0 {
+		r.Unruled = unruled
+	}
+}
+
+// HasOtherRules reports whether some of the day's records were loaded under other rules than these.
+func (r *Receipt) HasOtherRules(rules privacy.Rules) bool {
+	ruled := false
+	for _, reading := range r.Readings {
+		if reading.Rules.IsZero() {
+			continue
+		}
+		if ruled = true; reading.Rules.ID() != rules.ID() {
+			return true
+		}
+	}
+	return r.Unruled > 0 || !ruled && !rules.IsZero() && r.Records() > 0
 }
 
 // LinesOnlyObjects is LinesOnly for a receipt of any version.

@@ -35,6 +35,10 @@ type State struct {
 	Expiries []Expiry  `json:"expiries,omitempty"`
 	Edits    Edits     `json:"edits,omitzero"`
 	Dropped  *Dropped  `json:"dropped,omitempty"`
+	// InsertRules is the RulesID of the latest insert, and so of any rows that the ledger does not have yet.
+	InsertRules string `json:"insert_rules,omitempty"`
+	// Overwritten are the keys of files that an erasure replaces or removes, until a versioned bucket has none of their old versions.
+	Overwritten []string `json:"overwritten,omitempty"`
 	// HalfRows are rows that were read from an unfinished line and are to be removed: a checksum for each object.
 	HalfRows map[string]int64 `json:"half_rows,omitempty"`
 	// Applied are the recent statements that have taken effect, by id, so that a retry does not apply one again.

@@ -29,6 +29,7 @@ func conform(t *testing.T, fresh func(*testing.T) store.Store) {
 		"lists by a prefix that ends anywhere":    listsByPrefix,
 		"leaves out what skip does not want":      skipsUnwanted,
 		"lists folders in order":                  listsFolders,
+		"lists one level, from a key on":          listsPages,
 		"swaps only from the named version":       swapsByVersion,
 		"loses no update among racing swaps":      racesSwaps,
 		"stops when its context ends":             honoursContext,

@@ -42,7 +42,7 @@ func (s *S3) copyObject(ctx context.Context, from string, put *s3.PutObjectInput
 
 // CopyFrom copies an object of any bucket inside S3, if it is still as it was listed. The copy has none of its tags.
 func (s *S3) CopyFrom(ctx context.Context, from *S3, o Object, to string) error {
-	listed := &s3.HeadObjectOutput{ContentLength: &o.Size, ETag: aws.String(`"` + o.Version + `"`)}
+	listed := &s3.HeadObjectOutput{ContentLength: &o.Size, ETag: aws.String(`"` + o.etag() + `"`)}
 	return from.explainCopy(o.Key, s.copyVersion(ctx, from.copySource(o.Key), listed, s.putInput(to, nil), maxSingleCopy, copyPartSize))
 }
 

@@ -29,7 +29,7 @@ func (s *S3) DeleteUnchanged(ctx context.Context, o Object) error {
 		return err
 	}
 	_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{
-		Bucket: &s.bucket, Key: aws.String(s.root + o.Key), IfMatch: aws.String(`"` + o.Version + `"`),
+		Bucket: &s.bucket, Key: aws.String(s.root + o.Key), IfMatch: aws.String(`"` + o.etag() + `"`),
 	})
 	return s.explainCondition("delete", o.Key, err)
 }
@@ -88,7 +88,7 @@ func (s *S3) versionIfUnchanged(ctx context.Context, o Object) (*string, error) 
 	if err != nil {
 		return nil, s.explainCondition("check", o.Key, err)
 	}
-	if etagVersion(head.ETag) != o.Version || aws.ToInt64(head.ContentLength) != o.Size {
+	if etagVersion(head.ETag) != o.etag() || aws.ToInt64(head.ContentLength) != o.Size {
 		return nil, fmt.Errorf("%s: %w", s.URL(o.Key), ErrChanged)
 	}
 	if id := aws.ToString(head.VersionId); id == "" || id == "null" {

@@ -41,12 +41,20 @@ func patiently(o *s3.Options) {
 
 // OpenListed implements Expirer.
 func (s *S3) OpenListed(ctx context.Context, o Object) (io.ReadCloser, error) {
-	out, err := s.get(ctx, o.Key, s3.GetObjectInput{IfMatch: aws.String(`"` + o.Version + `"`)}, patiently)
+	var in s3.GetObjectInput
+	if o.hasETag() {
+		in.IfMatch = aws.String(`"` + o.etag() + `"`)
+	}
+	out, err := s.get(ctx, o.Key, in, patiently)
 	if httpStatus(err) == http.StatusPreconditionFailed {
 		return nil, changedSinceListed(s.URL(o.Key))
 	}
 	if err != nil {
 		return nil, err
+	}
+	if !o.hasETag() && (timeVersion(aws.ToTime(out.LastModified)) != o.Version || aws.ToInt64(out.ContentLength) != o.Size) {
+		_ = out.Body.Close() // Nothing was read.
+		return nil, changedSinceListed(s.URL(o.Key))
 	}
 	return out.Body, nil
 }

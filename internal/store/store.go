@@ -28,6 +28,7 @@ type Object struct {
 	Key      string // Relative to the root, with forward slashes.
 	Size     int64
 	Version  string // Changes when the content does: the ETag in S3, the modification time in a folder.
+	ETag     string // Set only if Version has been replaced by the time.
 	Modified time.Time
 	Archived bool   // In a Glacier class and not restored, so it cannot be read.
 	AliasOf  string // The file's own key, when Key reaches it through a symbolic link and both lie under the root.
@@ -58,6 +59,9 @@ type Store interface {
 	// Folders returns the sorted names, without slashes, of the folders directly in folder,
 	// which is "" or ends in a slash.
 	Folders(ctx context.Context, folder string) ([]string, error)
+
+	// Page returns the first entries directly in folder that come after a key, or after "", in one request.
+	Page(ctx context.Context, folder, after string) (Page, error)
 
 	// Open streams an object as it is now, or returns ErrNotFound.
 	Open(ctx context.Context, key string) (io.ReadCloser, error)

@@ -23,8 +23,15 @@ func CheckColumns(name string, has, wants []schema.Column) error {
 				"so a rewrite would drop its values: "+
 				"put it back (or upgrade daybook, if a newer one added it to the format), or give the dataset another name",
 				name, column.Name, column.Type)
+		case IsWider(column.Type, wants[i].Type):
+			return fault.New(fault.Usage, "column %s of table %s is %s, but the config makes it %s: run %w to change it in every day; "+
+				"or put it back, and add a column of another name that reads the same field with `from`",
+				column.Name, name, column.Type, wants[i].Type, ErrWidening)
+		case IsWider(wants[i].Type, column.Type):
+			return fault.New(fault.Usage, "column %s of table %s is %s, but the config makes it %s, and a type cannot be narrowed: "+
+				"make it %[3]s, as after %[5]w, or give the dataset another name", column.Name, name, column.Type, wants[i].Type, ErrWidening)
 		case wants[i].Type != column.Type:
-			return fault.New(fault.Usage, "column %s of table %s is %s, but the config makes it %s, and a type cannot change: "+
+			return fault.New(fault.Usage, "column %s of table %s is %s, but the config makes it %s, and a type can only be widened: "+
 				"put it back and add a column of another name that reads the same field with `from`, or give the dataset another name",
 				column.Name, name, column.Type, wants[i].Type)
 		}

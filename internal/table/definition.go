@@ -25,6 +25,7 @@ type Definition struct {
 	Columns       []schema.Column `json:"columns,omitempty"` // In the order in which the table got them.
 	Table         *schema.Table   `json:"table,omitempty"`   // In place of the four above.
 	Reading       *Reading        `json:"reading,omitempty"` // Of a dataset. With none, the next run's config is taken for it.
+	Widening      *Widening       `json:"widening,omitempty"`
 }
 
 // Definitions are those of one warehouse.

@@ -18,7 +18,7 @@ type Reading struct {
 // ReadingOf returns nil for a preset as it comes, of which the config decides nothing.
 func ReadingOf(settings *config.Dataset, f *format.Format) *Reading {
 	meaning := f.Meaning(settings.FormatSpec())
-	if len(meaning.Columns) == 0 && meaning.Encoding == "" && settings.Revision <= 1 {
+	if len(meaning.Columns) == 0 && meaning.Encoding == "" && meaning.Envelope == "" && settings.Revision <= 1 {
 		return nil
 	}
 	return &Reading{Revision: max(1, settings.Revision), Meaning: meaning}
@@ -29,13 +29,13 @@ func ReadingOf(settings *config.Dataset, f *format.Format) *Reading {
 func (d *Definition) AdoptReading(ctx context.Context, spec Spec, own Daily) (bool, error) {
 	have, want := d.Reading, spec.Reading
 	switch {
-	case want == nil && (have == nil || have.Encoding == ""):
+	case want == nil && (have == nil || have.Encoding == "" && have.Envelope == ""):
 		return false, nil
 	case want == nil:
 		want = &Reading{Revision: 1}
-	case have == nil: // All that is known of its rows is that they were read as UTF-8.
+	case have == nil: // All that is known of its rows is that they were read as UTF-8, in no style or envelope.
 		have = &Reading{Revision: 1, Meaning: want.Meaning}
-		have.Encoding = ""
+		have.Encoding, have.Envelope, have.Style = "", "", format.Style{}
 	}
 	if changes := have.Changes(want.Meaning); len(changes) > 0 && want.Revision <= have.Revision {
 		loaded, err := own.Days(ctx)

@@ -107,8 +107,10 @@ type Dataset interface {
 // Spec is what a dataset's config says of its table.
 type Spec struct {
 	schema.Table
-	Format  string   // The log format's name. Two formats can have the same columns and not the same rows.
-	Reading *Reading // Nil if the config decides nothing about how records are read.
+	Format  string       // The log format's name. Two formats can have the same columns and not the same rows.
+	Reading *Reading     // Nil if the config decides nothing about how records are read.
+	View    *schema.View // Kept beside the table in Glue, unless it is nil.
+	Widens  bool         // It is for a widening, which bars all others from the table.
 }
 
 // Inspection is what Inspect found.

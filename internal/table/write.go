@@ -13,7 +13,7 @@ type Write interface {
 	Token() string
 }
 
-// Commit adds finished files to a table. In an Iceberg table it can also take files out, in the same snapshot.
+// Commit adds finished files to a table, and can take files out: in an Iceberg table in the same snapshot.
 type Commit struct {
 	ID     string
 	Moves  []Move
@@ -30,6 +30,8 @@ type Move struct {
 	Partition map[string]string `json:"partition,omitempty"` // For an Iceberg table.
 	// DeletesFrom makes it a position-delete file. It holds the URLs of the data files whose rows it names.
 	DeletesFrom []string `json:"deletes_from,omitempty"`
+	// Replaces means that To is a file of a plain table, whose place it takes.
+	Replaces bool `json:"replaces,omitempty"`
 }
 
 // SwapDay makes a rebuilt day of a plain table the one that readers see.

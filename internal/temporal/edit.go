@@ -72,6 +72,11 @@ func (s *Session) Vacuum(ctx context.Context, in workflows.VacuumInput, observer
 	return runToEnd(ctx, s, "daybook/"+in.Table+"/vacuum/"+uniqueSuffix(), in.Table, workflows.VacuumTable, in, observer)
 }
 
+// Erase runs a stored request to its end, or joins its workflow. If ctx ends first, the workflow goes on.
+func (s *Session) Erase(ctx context.Context, id string, observer Observer) (workflows.EraseResult, error) {
+	return runToEnd(ctx, s, "daybook/erase/"+id, "erase", workflows.EraseRows, workflows.EraseInput{ID: id}, observer)
+}
+
 func uniqueSuffix() string { return strings.ToLower(rand.Text()[:10]) }
 
 // editOutcome gives a mismatch back as a part of the result, since the edit has taken effect.

@@ -28,8 +28,11 @@ type suite struct {
 var suites = []suite{
 	{"peer", (*bench).peer}, {"scale", (*bench).scale}, {"workers", (*bench).workers},
 	{"backfill", (*bench).backfill}, {"edits", (*bench).edits}, {"days", (*bench).manyDays},
-	{"archive", (*bench).archive}, {"ticks", (*bench).ticks},
+	{"archive", (*bench).archive}, {"ticks", (*bench).ticks}, {"rules", (*bench).rules}, {"erase", (*bench).erase},
 }
+
+// groups are names for several suites.
+var groups = map[string][]string{"privacy": {"rules", "erase"}}
 
 func main() {
 	b := new(bench)
@@ -48,8 +51,10 @@ func (b *bench) run(names []string) (err error) {
 	if b.runs < 1 {
 		return errors.New("-runs must be 1 or more")
 	}
-	for _, name := range names {
-		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
+	for i, name := range slices.Backward(names) {
+		if group, ok := groups[name]; ok {
+			names = slices.Concat(names[:i], group, names[i+1:])
+		} else if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
 			return fmt.Errorf("there is no suite %q", name)
 		}
 	}

@@ -16,6 +16,7 @@ type sample struct {
 	wall   time.Duration
 	cpu    time.Duration
 	peak   int64 // Resident bytes.
+	read   int64 // Bytes.
 	stdout []byte
 }
 
@@ -33,11 +34,11 @@ func (w workload) measure(program string, args ...string) (sample, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := w.command(program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	start := time.Now()
+	before, start := bytesRead(), time.Now()
 	if err := cmd.Run(); err != nil {
 		return sample{}, fmt.Errorf("%s: %w\n%s%s", cmd, err, &stdout, &stderr)
 	}
-	s := sample{wall: time.Since(start), stdout: stdout.Bytes()}
+	s := sample{wall: time.Since(start), read: bytesRead() - before, stdout: stdout.Bytes()}
 	s.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if s.peak = usage.Maxrss; runtime.GOOS == "linux" {
@@ -50,12 +51,27 @@ func (w workload) measure(program string, args ...string) (sample, error) {
 type samples []sample
 
 func (s samples) seconds() float64 {
-	walls := make([]time.Duration, len(s))
+	return s.median(func(one sample) time.Duration { return one.wall })
+}
+
+func (s samples) cpuSeconds() float64 {
+	return s.median(func(one sample) time.Duration { return one.cpu })
+}
+
+func (s samples) median(of func(sample) time.Duration) float64 {
+	times := make([]time.Duration, len(s))
 	for i := range s {
-		walls[i] = s[i].wall
+		times[i] = of(s[i])
 	}
-	slices.Sort(walls)
-	return walls[len(walls)/2].Seconds()
+	slices.Sort(times)
+	return times[len(times)/2].Seconds()
+}
+
+// bytesRead counts what this process and its ended children have read, from files and sockets. Only Linux says.
+func bytesRead() (n int64) {
+	counters, _ := os.ReadFile("/proc/self/io")
+	_, _ = fmt.Sscanf(string(counters), "rchar: %d", &n)
+	return n
 }
 
 // peakMB is the highest of all runs, since a limit on memory must hold every time.

@@ -72,7 +72,8 @@ func (tr *trial) look() view {
 	return v
 }
 
-// glimpse looks at the table in the middle of the work. Whatever its note, no row may be there more often than its record.
+// glimpse looks at the table in the middle of the work. Whatever its note, no row may be there more often than its record,
+// and none at all that came after its person's request.
 func (tr *trial) glimpse() {
 	v, err := tr.reader.look(tr.ctx)
 	if !tr.ok(err) {
@@ -84,8 +85,9 @@ func (tr *trial) glimpse() {
 	written := map[row]int{}
 	for n, records := range tr.model.snapshot() {
 		for _, r := range records {
-			r.note = ""
-			written[tr.variant.tables.rowOf(n, r)]++
+			if r.note = ""; !r.keptOut {
+				written[tr.variant.tables.rowOf(n, r)]++
+			}
 		}
 	}
 	tr.mu.Lock()

@@ -26,6 +26,7 @@ type record struct {
 
 	note    string
 	deleted bool
+	keptOut bool // It came after the request to erase its person.
 }
 
 // A model is what the raw objects were given, and so what the table should hold.
@@ -35,6 +36,9 @@ type model struct {
 	objects [][]record
 	records int
 	cleared bool // CLEAR COLUMN has taken every note, those of later records too.
+	// people have records in every new object. The first so many are erased.
+	people []string
+	erased int
 }
 
 // moreRecords returns about ten, among them identical ones and one that does not parse. The caller holds m.mu.
@@ -47,7 +51,49 @@ func (m *model) moreRecords() (records []record) {
 			records = append(records, r)
 		}
 	}
+	for _, person := range m.people {
+		records = append(append(records, m.recordsOf(person)...), m.recordsOf(person+"0")...)
+	}
 	return records
+}
+
+// recordsOf returns two identical records with the name for a key, and one that does not parse. The caller holds m.mu.
+func (m *model) recordsOf(name string) []record {
+	erased := slices.Contains(m.people[:m.erased], name)
+	r := record{sharedID: "REQUEST0", key: name, note: rawNote, deleted: erased, keptOut: erased}
+	torn := r
+	torn.broken = true
+	return []record{r, r, torn}
+}
+
+// addPerson returns a name that sorts before the other keys, so that a file's statistics have it too.
+func (m *model) addPerson() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.people = append(m.people, fmt.Sprint("amy_lee_", maxRuns-len(m.people)))
+	return m.people[len(m.people)-1]
+}
+
+func (m *model) recordsWith(key string) int {
+	return len(slices.DeleteFunc(slices.Concat(m.snapshot()...), func(r record) bool { return r.key != key }))
+}
+
+// erase takes the newest person.
+func (m *model) erase(person string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.erased++
+	for _, records := range m.objects {
+		for i, r := range records {
+			records[i].deleted = r.deleted || r.key == person
+		}
+	}
+}
+
+func (m *model) erasedPeople() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.people[:m.erased])
 }
 
 // snapshot returns each object's records.
@@ -100,14 +146,16 @@ func (tr *trial) objectAt(key string) int {
 }
 
 // appendTo adds records to the nth raw object, or creates the next one if n is negative.
-func (tr *trial) appendTo(n int) {
+func (tr *trial) appendTo(n int) { tr.putRecords(n, tr.model.moreRecords) }
+
+func (tr *trial) putRecords(n int, more func() []record) {
 	m := &tr.model
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if n < 0 {
 		n, m.objects = len(m.objects), append(m.objects, nil)
 	}
-	m.objects[n] = append(m.objects[n], m.moreRecords()...)
+	m.objects[n] = append(m.objects[n], more()...)
 	tr.ok(tr.files.put(tr.ctx, tr.rawKey(n), tr.variant.tables.content(m.objects[n])))
 }
 

@@ -70,6 +70,16 @@
 // terminated or reset. In S3, calls also fail or lose their replies, queries are evicted, and an object grows as it is expired.
 // In a folder there are no calls to hold, so the worker is stopped when the file system reports a change.
 //
+// # Erasures
+//
+// The day has a file without the person, and files with the person's rows, lines that do not parse, and a neighbour
+// whose name is one digit longer. `daybook erase` stores the request and is killed. Its workflow gets the faults
+// of a task, and every later object has rows of the person. In S3 there are also these:
+//
+//   - A dead worker's copy or commit arrives after the erasure and a later run have ended.
+//   - A run that began before the request has its upload, intent, copy or commit held until the erasure has ended.
+//   - The config says engine: athena from the request on.
+//
 // # Passing
 //
 // A workflow is run again only after pending, a cancellation or a termination; any failure fails the plan. If the work
@@ -78,12 +88,14 @@
 //   - the table has exactly the model's rows, daybook's count agrees, and every fault fired;
 //   - no row was there twice after any call, query or file change that could show it to readers;
 //   - no two queries that write were active at once, apart from an edit's that set properties or fill its own staged partition;
-//   - no local load, expire or vacuum called Athena;
+//   - no local load, expire, vacuum or erasure called Athena;
 //   - no draft, copy, old version of either, unfinished upload or raw table is left, at most one run later;
 //   - each tick left exactly the rows so far and the day open, unless a run had closed it;
 //   - the closed day has one file for each partition, and passes verify;
 //   - the task did its work, and expire took only objects whose rows are all in the table;
-//   - where it archived them, restore gives each back, and no draft is left.
+//   - where it archived them, restore gives each back, and no draft is left;
+//   - an erased person is in no decoded file or old version in the warehouse and in no log, once the erasure has ended
+//     and again after late objects, whose rows of the person no reader ever saw. The report counts the rows that went.
 //
 // The checker reads the catalog, the Iceberg metadata and the Parquet files itself. Trino reads the table as well
 // at the end of each plan that ran a query, and of a quarter of the others in S3.

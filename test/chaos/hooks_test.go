@@ -29,7 +29,11 @@ type hooks struct {
 	// onChange runs when a file comes into a warehouse folder or leaves it.
 	onChange []func()
 
-	armed    atomic.Bool // While it is false, no hook runs.
+	// beforeRequest runs before a request to erase is made, and holdCall sees every call, armed or not. Both may be nil.
+	beforeRequest func()
+	holdCall      func(*call)
+
+	armed    atomic.Bool // While it is false, no other hook runs.
 	mayQuery atomic.Bool // While it is false, a call to Athena fails the plan.
 
 	writes, stateReads, polls atomic.Int32
@@ -62,6 +66,9 @@ func (tr *trial) serveCall(described athenaserver.Call, w http.ResponseWriter, r
 		defer tr.polls.Add(1)
 	}
 	defer tr.noteClosing(c)
+	if tr.holdCall != nil {
+		tr.holdCall(c)
+	}
 	for _, hook := range tr.onCall {
 		if tr.armed.Load() && hook(c) {
 			return

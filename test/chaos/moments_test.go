@@ -69,6 +69,8 @@ func (p *plan) moments() []moment {
 		return []moment{
 			readingTable, uploadingDraft, storingIntent.times(2), copyingDraft, p.publishing(), p.publishing(), savingState.times(5), removingDraft,
 		}
+	case p.kind.erases:
+		return p.momentsOfErasure()
 	case p.archives:
 		return slices.Concat(ofArchiving, ofArchiving, p.task.moments)
 	case p.task != nil:

@@ -41,7 +41,7 @@ var (
 
 	anyDraft = []edit{{"internal/engine/local/draft.go", "j.held.untaken()", "nil"}}
 
-	plainRead = []edit{{"internal/store/s3_transfer.go", "IfMatch: aws.String(`\"` + o.Version + `\"`)", ""}}
+	plainRead = []edit{{"internal/store/s3_transfer.go", "in.IfMatch = aws.String(`\"` + o.etag() + `\"`)", ""}}
 
 	commitRepeated = []edit{
 		{"internal/table/iceberg/commit.go", "if result == applied {", "if false {"},
@@ -54,7 +54,7 @@ var (
 
 	uploadsKept = []edit{{"internal/store/s3_purge.go", "abortUploads(ctx context.Context, prefix string) error {", "abortUploads(ctx context.Context, prefix string) error {\nreturn nil"}}
 
-	plainExpiry = []edit{{"internal/store/s3_expire.go", ", IfMatch: aws.String(`\"` + o.Version + `\"`)", ""}}
+	plainExpiry = []edit{{"internal/store/s3_expire.go", ", IfMatch: aws.String(`\"` + o.etag() + `\"`)", ""}}
 )
 
 // writeOverlay writes the edited files and returns the path of the overlay that names them.

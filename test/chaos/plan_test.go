@@ -113,6 +113,7 @@ type kind struct {
 	switches bool
 	inFolder bool
 	ticks    bool
+	erases   bool
 }
 
 var (
@@ -124,11 +125,13 @@ var (
 	localTicks    = kind{name: "local ticks into S3", engine: onWorkers, ticks: true}
 	folderTask    = kind{name: "task in a folder", engine: onWorkers, inFolder: true}
 	s3Task        = kind{name: "task in S3", engine: onWorkers}
+	folderErasure = kind{name: "erasure in a folder", engine: onWorkers, inFolder: true, erases: true}
+	s3Erasure     = kind{name: "erasure in S3", engine: onWorkers, erases: true}
 
 	// Seeds take these in turn. Queries cost the most, so the kinds without them come most often.
 	kinds = []kind{
-		localLoad, athenaLoad, folderTask, localTicks, s3Task, localLoad, athenaToLocal, folderTask, localLoad, athenaLoad,
-		localLoad, s3Task, folderTask, localTicks, athenaTicks, localLoad, localToAthena, folderTask, localLoad, s3Task,
+		localLoad, athenaLoad, folderTask, localTicks, s3Task, localLoad, athenaToLocal, folderErasure, localLoad, athenaLoad,
+		localLoad, s3Task, folderTask, localTicks, athenaTicks, localLoad, localToAthena, folderTask, s3Erasure, s3Task,
 	}
 )
 
@@ -166,6 +169,8 @@ func newPlan(seed uint64) plan {
 		p.strikeTask(nth(folderTasks, n), n, dice)
 	case s3Task:
 		p.strikeTask(nth(s3Tasks, n), n, dice)
+	case folderErasure, s3Erasure:
+		p.strikeErasure(n, dice)
 	}
 	p.archives = (p.task == expiring || p.task == tagging) && diceFor(seed, "archive").IntN(3) > 0
 	p.variant = p.variant.in(logs)
@@ -260,7 +265,7 @@ func (p *plan) strikeTask(t *task, n uint64, dice *rand.Rand) {
 	}
 }
 
-func (p *plan) editsOnAthena() bool { return p.task != nil && p.task.writes && !p.kind.inFolder }
+func (p *plan) editsOnAthena() bool { return p.kind == s3Task && p.task.writes }
 
 func nth[T any](list []T, n uint64) T { return list[n%uint64(len(list))] }
 
@@ -335,7 +340,10 @@ func TestSeedsInARowHaveEveryFaultAndVariant(t *testing.T) {
 	}
 	wanted = append(wanted, localToAthena.name+thereAndBack.name)
 	for _, f := range taskProcesses {
-		wanted = append(wanted, folderTask.name+f.name, s3Task.name+f.name)
+		wanted = append(wanted, folderTask.name+f.name, s3Task.name+f.name, folderErasure.name+f.name)
+	}
+	for _, f := range append([]fault{publishLost, replyLost, callFails}, s3EraseProcesses...) {
+		wanted = append(wanted, s3Erasure.name+f.name)
 	}
 	for k, faults := range map[kind][]fault{athenaTicks: slices.Concat(athenaTickProcesses, athenaTickServices), localTicks: localTickProcesses} {
 		for _, f := range faults {
@@ -350,7 +358,7 @@ func TestSeedsInARowHaveEveryFaultAndVariant(t *testing.T) {
 	}
 	for k, variants := range map[kind][]variant{
 		athenaLoad: athenaVariants, localLoad: localVariants, athenaToLocal: switchVariants, localToAthena: switchVariants,
-		athenaTicks: athenaTickVariants, localTicks: localTickVariants,
+		athenaTicks: athenaTickVariants, localTicks: localTickVariants, folderErasure: eraseVariants, s3Erasure: eraseVariants,
 	} {
 		for _, v := range variants {
 			wanted = append(wanted, k.name+v.name)

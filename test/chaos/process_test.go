@@ -50,6 +50,15 @@ func (p *process) kill() {
 	<-p.ended
 }
 
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 func program(name string) string { return filepath.Join(os.Getenv("DAYBOOK_BIN_DIR"), name) }
 
 func temporalCLI() string { return os.Getenv("RIG_TEMPORAL") }

@@ -23,7 +23,7 @@ import (
 type reader struct {
 	tr *trial
 	mu sync.Mutex
-	// fetched holds the files read so far. No file of a table changes under its name.
+	// fetched holds the files read so far. Only an erasure changes a file under its name, and only in a plain table.
 	fetched map[string][]byte
 }
 
@@ -39,6 +39,9 @@ type view struct {
 func (r *reader) look(ctx context.Context) (v view, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.tr.kind.erases && !r.tr.variant.sets(transactional) {
+		clear(r.fetched)
+	}
 	const attempts = 10
 	for range attempts {
 		if r.tr.kind.inFolder {
@@ -152,15 +155,23 @@ func (r *reader) fetch(ctx context.Context, key string) ([]byte, error) {
 	return data, err
 }
 
-// parquet returns each row's values by column, without the NULLs.
 func (r *reader) parquet(ctx context.Context, key string) ([]map[string]string, error) {
 	data, err := r.fetch(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	table, err := pqarrow.ReadTable(ctx, bytes.NewReader(data), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	rows, err := parquetRows(ctx, data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	return rows, nil
+}
+
+// parquetRows returns each row's values by column, without the NULLs.
+func parquetRows(ctx context.Context, data []byte) ([]map[string]string, error) {
+	table, err := pqarrow.ReadTable(ctx, bytes.NewReader(data), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	if err != nil {
+		return nil, err
 	}
 	rows := make([]map[string]string, table.NumRows())
 	for i := range rows {

@@ -29,6 +29,8 @@ type storage interface {
 	list(ctx context.Context, folder string) ([]string, error)
 	// kept is list with the keys of old versions and of unfinished uploads.
 	kept(ctx context.Context, folder string) ([]string, error)
+	// contents returns the bytes of each file below a folder, and of each old version.
+	contents(ctx context.Context, folder string) (map[string][]byte, error)
 }
 
 // keyOf also takes a URL with a scheme in front of a folder's path.
@@ -48,7 +50,11 @@ func (b bucket) put(ctx context.Context, key string, data []byte) error {
 }
 
 func (b bucket) get(ctx context.Context, key string) ([]byte, error) {
-	out, err := b.S3.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.Bucket, Key: &key})
+	return b.getVersion(ctx, key, nil)
+}
+
+func (b bucket) getVersion(ctx context.Context, key string, version *string) ([]byte, error) {
+	out, err := b.S3.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.Bucket, Key: &key, VersionId: version})
 	if _, absent := errors.AsType[*types.NoSuchKey](err); absent {
 		return nil, fmt.Errorf("%s: %w", key, fs.ErrNotExist)
 	}
@@ -86,6 +92,34 @@ func (b bucket) kept(ctx context.Context, folder string) (keys []string, _ error
 		keys = append(keys, *upload.Key)
 	}
 	return keys, nil
+}
+
+func (b bucket) contents(ctx context.Context, folder string) (map[string][]byte, error) {
+	out, err := b.S3.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{Bucket: &b.Bucket, Prefix: &folder})
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, v := range out.Versions {
+		name, version := *v.Key, v.VersionId
+		if *v.IsLatest {
+			version = nil
+		} else {
+			name += "?versionId=" + *version
+		}
+		if files[name], err = b.getVersion(ctx, *v.Key, version); unlessGone(err) != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// unlessGone is for a file that an attempt which Temporal has given up removes after the listing.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func (b bucket) keepVersions(ctx context.Context) error {
@@ -128,4 +162,14 @@ func (d directory) list(_ context.Context, folder string) (keys []string, _ erro
 
 func (d directory) kept(ctx context.Context, folder string) ([]string, error) {
 	return d.list(ctx, folder)
+}
+
+func (d directory) contents(ctx context.Context, folder string) (map[string][]byte, error) {
+	keys, err := d.list(ctx, folder)
+	files := map[string][]byte{}
+	for _, key := range keys {
+		data, getErr := d.get(ctx, key)
+		files[key], err = data, errors.Join(err, unlessGone(getErr))
+	}
+	return files, err
 }

@@ -154,6 +154,7 @@ func (tr *trial) conclude(last report) outcome {
 		tr.configure(tr.dataset, onWorkers)
 		tr.command("verify", nil, program("daybook"), "verify", "--config", tr.dataset+".yaml", "--day", day)
 	}
+	tr.checkErased()
 	// A query costs as much as a plan without any, so only some of those also show that Trino reads their table.
 	if len(tr.rig.Athena.Queries()) > 0 || !tr.kind.inFolder && diceFor(tr.seed, "Trino").IntN(4) == 0 {
 		tr.count(byTrait, "also read by Trino")

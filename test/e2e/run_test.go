@@ -143,7 +143,8 @@ func TestDemo(t *testing.T) {
 	s.env = append(s.env, "TEMPORAL_PROFILE=none-such") // The demo never looks at Temporal's settings.
 	s.raw, s.warehouse = filepath.Join(s.dir, "daybook-demo", "raw"), filepath.Join(s.dir, "daybook-demo", "warehouse")
 	for range 2 {
-		s.daybook(0, "demo").prints("150,000 rows inserted", "3 days complete: 0 rows inserted, nothing read", "exactly once", "REST.GET.OBJECT")
+		s.daybook(0, "demo").prints("150,000 rows inserted", "3 days complete: 0 rows inserted, nothing read", "exactly once",
+			"403  AccessDenied  REST.GET.OBJECT      3032")
 		s.holdsExactlyTheSource()
 	}
 

@@ -70,6 +70,7 @@ func RegisterWorkflows(registry interface{ RegisterWorkflow(any) }) {
 	registry.RegisterWorkflow(workflows.EditTable)
 	registry.RegisterWorkflow(workflows.ConvertDataset)
 	registry.RegisterWorkflow(workflows.VacuumTable)
+	registry.RegisterWorkflow(workflows.EraseRows)
 }
 
 // Calls returns how often an activity has run for a dataset.

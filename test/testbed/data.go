@@ -54,6 +54,13 @@ func (b *Bed) Files() []store.Object {
 	return files
 }
 
+// FirstFile returns the key in the warehouse of one of Day's files, which an Iceberg table names by its URL.
+func (b *Bed) FirstFile() string {
+	b.T.Helper()
+	key, _ := store.Within(b.Warehouse.URL(""), b.dataFiles()[0].URL)
+	return key
+}
+
 // RemoveFile deletes a file of the warehouse.
 func (b *Bed) RemoveFile(key string) {
 	b.T.Helper()

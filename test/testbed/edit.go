@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/daybook/daybook/internal/edit"
 	"github.com/daybook/daybook/internal/edit/sqltext"
 	"github.com/daybook/daybook/workflows"
 )
@@ -82,4 +83,33 @@ func (b *Bed) RequireSelect(query string, want ...string) {
 	if got := b.Select(query); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		b.T.Fatalf("got %q, want %q\nfrom: %s", got, want, query)
 	}
+}
+
+// Request stores a request to erase as `daybook erase` does, without carrying it out.
+func (b *Bed) Request(columns string, values ...string) *edit.Erasure {
+	b.T.Helper()
+	request, err := edit.NewErasure(b.T.Context(), b.Project, []string{columns}, values, nil)
+	Must(b.T, err)
+	searched, err := request.Search(b.T.Context(), func(string, int, int) {})
+	Must(b.T, err)
+	Must(b.T, request.Submit(b.T.Context(), searched))
+	return request
+}
+
+// TryErase runs EraseRows, and returns the report.
+func (b *Bed) TryErase(request *edit.Erasure) (edit.ErasureReport, error) {
+	b.T.Helper()
+	env := b.Workflows()
+	env.ExecuteWorkflow(workflows.EraseRows, workflows.EraseInput{ID: request.ID})
+	report, err := request.LoadReport(b.T.Context())
+	Must(b.T, err)
+	return report, env.GetWorkflowError()
+}
+
+// Erase is Request and then TryErase, which must succeed.
+func (b *Bed) Erase(columns string, values ...string) edit.ErasureReport {
+	b.T.Helper()
+	report, err := b.TryErase(b.Request(columns, values...))
+	Must(b.T, err)
+	return report
 }

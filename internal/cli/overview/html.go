@@ -35,6 +35,7 @@ func WriteHTML(w io.Writer, datasets []*Dataset, now time.Time) error {
 		"sign":     func(s day.State) string { return signs[s] },
 		"troubled": func(s day.State) bool { return s == day.Failed || s == day.Mismatch },
 		"column":   func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }, // Monday is first.
+		"remark":   DayRemark,
 		"plots":    plots,
 		"strips":   stripsOf,
 	}).ParseFS(pageFiles, "page.html", "page.css")

@@ -46,6 +46,7 @@ type Dataset struct {
 	Recorded     []day.Result // In order.
 	Count        map[day.State]int
 	Totals       Totals
+	KeptOut      KeptOut
 	Problems     []Problem        // In order.
 	Unmatched    source.Unmatched // They belong to no day, so every window has them.
 	Streams      []day.Stream     // By name.
@@ -127,6 +128,7 @@ func (d *Dataset) addMissing(from, to calendar.Day) {
 func (d *Dataset) add(result day.Result) {
 	d.Recorded = append(d.Recorded, result)
 	d.Count[result.State]++
+	d.KeptOut.Add(result)
 	t := &d.Totals
 	t.Rows += result.TargetRows
 	t.Unparsed += result.UnparsedRows

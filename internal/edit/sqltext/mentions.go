@@ -3,6 +3,8 @@ package sqltext
 import (
 	"slices"
 	"strings"
+
+	"github.com/daybook/daybook/internal/schema"
 )
 
 // ReadsItsTable reports whether a DELETE or an UPDATE seems to read its own table in a subquery or in FROM.
@@ -21,7 +23,8 @@ func (w *Write) ReadsItsTable() bool {
 			before = tokens[i-3]
 		}
 		isQualifier := i+1 < len(tokens) && tokens[i+1].is(".")
-		if before.is("FROM", "JOIN", ",", "TABLE") && !isQualifier && strings.EqualFold(strings.Trim(tokens[i].text, `"`), w.Table) {
+		name := strings.TrimSuffix(strings.ToLower(strings.Trim(tokens[i].text, `"`)), schema.NestedSuffix)
+		if before.is("FROM", "JOIN", ",", "TABLE") && !isQualifier && strings.EqualFold(name, w.Table) {
 			return true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/daybook/daybook/internal/day"
+	"github.com/daybook/daybook/internal/table"
 	"github.com/daybook/daybook/test/rig/athenaserver"
 	. "github.com/daybook/daybook/test/testbed"
 )
@@ -85,7 +86,8 @@ func TestCancellationHaltsOnlyTheRunThatOwnsTheQuery(t *testing.T) {
 	})
 	require.ErrorIs(t, insert(attempt, "first"), context.Canceled)
 	b.Rig.Athena.SetQueryHook(nil)
-	require.ErrorContains(t, insert(t.Context(), "first"), "was cancelled")
+	// Its last save may arrive only now, and Temporal repeats an attempt that has lost to one.
+	require.ErrorContains(t, table.UntilUncontended(func() error { return insert(t.Context(), "first") }), "was cancelled")
 	require.NoError(t, insert(t.Context(), "second"))
 	require.Equal(t, 1, succeeded(b, true))
 }

@@ -60,7 +60,7 @@ func staged(b *Bed) (left []string) {
 
 func copies(b *Bed) (n int) {
 	for _, call := range b.Rig.Athena.Calls() {
-		if call.Operation == "CopyObject" {
+		if call.Operation == "CopyObject" && strings.Contains(call.Key, "__raw/") { // A worker's draft is copied too, into the table.
 			n++
 		}
 	}
@@ -213,7 +213,7 @@ func TestWhatAthenaMightMisreadInPlaceIsCopied(t *testing.T) {
 	}
 	complete(b)
 	b.RequireSelect("SELECT source_object FROM "+b.Table()+" WHERE unparsed_line IS NULL", want...)
-	require.Equal(t, len(want)-2, copies(b), "all but the plain key and =3D")
+	require.Equal(t, len(want)-3, copies(b), "all but the plain key, =3D, and text.bz2, which the workers load")
 }
 
 func TestAnUnreadableObjectStopsTheRunBeforeAnyWrite(t *testing.T) {

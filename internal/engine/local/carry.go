@@ -5,7 +5,6 @@ import (
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/source/format"
-	"github.com/daybook/daybook/internal/table/parquet"
 )
 
 // carry queues the day's own rows of the group's objects, unless the target has them.
@@ -21,18 +20,7 @@ func (e *Engine) carry(ctx context.Context, j job, group engine.Group, to *queue
 			if !wanted[string(object)] || j.held[string(object)].take(checksum) {
 				return nil
 			}
-			size := 0
-			for i, value := range row {
-				out.row[i], size = value, size+len(value.Text)
-			}
-			if size > chunkBytes {
-				return out.lend(ctx, size, (*parquet.Rows).AppendStored)
-			}
-			for i, value := range row {
-				out.row[i].Text = out.keep(value.Text)
-			}
-			out.rows.AppendStored(out.row)
-			return out.added(ctx)
+			return out.addStored(ctx, row)
 		})
 		if err != nil {
 			return err

@@ -34,11 +34,10 @@ func (e *Engine) CompareColumns(ctx context.Context, batch engine.Batch, version
 			return nil, err
 		}
 		reading := e.reading(some)
-		err = reading.readAll(ctx, objects, engine.ObjectCounts{}, func() recordSink {
+		err = reading.readAll(ctx, objects, engine.ObjectCounts{}, func() (*rowMaker, recordSink) {
 			f := reading.source.Format
-			sink := &columnSummer{sides: sides, current: newRowMaker(f, batch.Cleared)}
-			sink.older, sink.row = newRowMaker(f, slices.Concat(batch.Cleared, schema.Remainders(f.TableColumns()))), sink.current.newRow()
-			return sink
+			older := engine.Batch{Cleared: slices.Concat(batch.Cleared, schema.Remainders(f.TableColumns()))}
+			return newRowMaker(f, batch, nil), &columnSummer{sides: sides, older: newRowMaker(f, older, nil)}
 		})
 		if err != nil {
 			return nil, err
@@ -115,28 +114,27 @@ func holdsOnlyItsRecord(row []format.Value, at ownColumns) bool {
 
 // A columnSummer sums the source's side.
 type columnSummer struct {
-	sides          map[string]*compared
-	side           *compared
-	current, older *rowMaker
-	row            []format.Value
+	keepsNothing
+	sides map[string]*compared
+	side  *compared
+	older *rowMaker
 }
 
 func (s *columnSummer) begin(object string) { s.side = s.sides[object] }
 
-func (s *columnSummer) add(_ context.Context, record format.Record, checksum int64, _ *engine.Counts) error {
+func (s *columnSummer) add(_ context.Context, m *rowMaker, _ *engine.Counts) error {
 	switch {
-	case s.side.passedOver.take(checksum):
+	case s.side.passedOver.take(m.checksum):
 		return nil
-	case s.side.version1.take(checksum): // Such a row was made from the record's text alone.
-		s.older.fill(s.row, format.Record{Text: record.Text, Header: record.Header}, checksum, nil)
-	default:
-		s.current.fill(s.row, record, checksum, nil)
+	case m.filter == nil && s.side.version1.take(m.checksum): // Such a row was made from the record's text alone.
+		s.older.object = m.object
+		s.older.take(format.Record{Text: m.record.Text, Header: m.record.Header}, new(engine.Counts))
+		m = s.older
 	}
-	s.current.hasher.AddColumns(s.row, s.side.source)
+	m.fill(nil)
+	m.hasher.AddColumns(m.row, s.side.source)
 	return nil
 }
-
-func (*columnSummer) end(context.Context) error { return nil }
 
 // reading returns the engine that reads the batch's objects as the batch says.
 func (e *Engine) reading(batch engine.Batch) *Engine {

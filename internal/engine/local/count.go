@@ -34,7 +34,11 @@ func (e *Engine) CountFiles(ctx context.Context, day calendar.Day, keys []string
 	if err != nil {
 		return nil, err
 	}
-	files = slices.DeleteFunc(files, func(file table.File) bool { return !slices.Contains(keys, file.Recorded) })
+	keys = slices.Sorted(slices.Values(keys))
+	files = slices.DeleteFunc(files, func(file table.File) bool {
+		_, wanted := slices.BinarySearch(keys, file.Recorded)
+		return !wanted
+	})
 	return e.countFiles(ctx, day, files, lost, engine.Selection{})
 }
 
@@ -62,10 +66,14 @@ func (e *Engine) countFiles(
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if len(lost) > 0 {
-		err = fault.New(fault.Mismatch, "%w: restore %s, or rebuild the day with `daybook run --replace`", engine.ErrFileLost, lost[0])
+	return c.byObject, checkNoneLost(lost)
+}
+
+func checkNoneLost(lost []string) error {
+	if len(lost) == 0 {
+		return nil
 	}
-	return c.byObject, err
+	return fault.New(fault.Mismatch, "%w: restore %s, or rebuild the day with `daybook run --replace`", engine.ErrFileLost, lost[0])
 }
 
 // sharedFileBytes is the size from which several readers share a file's row groups. A day is often one file.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
+	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/state/versioned"
 	"github.com/daybook/daybook/internal/store"
@@ -23,7 +24,8 @@ import (
 // A draft is the files that hold a batch's missing rows, before they are in the table.
 type draft struct {
 	versioned.Header
-	Files []draftFile `json:"files"`
+	Files  []draftFile       `json:"files"`
+	Erased engine.Tombstones `json:"erased,omitempty"`
 }
 
 type draftFile struct {
@@ -40,6 +42,8 @@ type job struct {
 	carry []table.File // The day's own files, if the batch is carried.
 	// folder is named by a digest of all that. So a draft is found only while it is what the job would write.
 	folder string
+	// oneFile is for the copy of a file, which takes that file's place.
+	oneFile bool
 }
 
 func (e *Engine) newJob(ctx context.Context, insert engine.Insert) (j job, err error) {
@@ -64,7 +68,12 @@ func (e *Engine) newJob(ctx context.Context, insert engine.Insert) (j job, err e
 		Spec                    table.Spec
 		Keys                    []sqlgen.PartitionKey
 		FieldIDs                map[string]int
-	}{insert.ID, e.staging, store.Digest(table.Objects(j.carry)), insert.Cleared, j.held.untaken(), e.spec, e.keys.SQL, j.table.FieldIDs})
+		Rules                   privacy.Rules
+		Erasures                string
+	}{
+		insert.ID, e.staging, store.Digest(table.Objects(j.carry)), insert.Cleared, j.held.untaken(),
+		e.spec, e.keys.SQL, j.table.FieldIDs, e.dataset.Rules, insert.Erasures.ID(),
+	})
 	digest := sha256.Sum256(basis)
 	j.folder = e.folderOf(insert.Workspace) + hex.EncodeToString(digest[:16]) + "/"
 	return j, err
@@ -95,15 +104,16 @@ func (e *Engine) PrepareInsert(ctx context.Context, insert engine.Insert) (engin
 		}
 		d.Files = append(d.Files, files...)
 	}
+	d.Erased = source.Erased()
 	if err := versioned.Put(ctx, e.warehouse, j.draftKey(), &d); err != nil {
 		return engine.Prepared{}, err
 	}
 	commit, err := e.commitOf(ctx, j, d)
-	return engine.Prepared{Write: commit, Source: source}, err
+	return engine.Prepared{Write: commit, Source: source, Erased: d.Erased}, err
 }
 
 // FindDraft implements engine.Drafter.
-func (e *Engine) FindDraft(ctx context.Context, insert engine.Insert) (*table.Commit, error) {
+func (e *Engine) FindDraft(ctx context.Context, insert engine.Insert) (*engine.Prepared, error) {
 	j, err := e.newJob(ctx, insert)
 	if err != nil {
 		return nil, err
@@ -123,7 +133,7 @@ func (e *Engine) FindDraft(ctx context.Context, insert engine.Insert) (*table.Co
 		return nil, nil // It was published, and the table has lost its rows since.
 	}
 	commit, err := e.commitOf(ctx, j, d)
-	return &commit, err
+	return &engine.Prepared{Write: commit, Erased: d.Erased}, err
 }
 
 // commitOf registers the draft's partitions, and names its files anew: a process that is late

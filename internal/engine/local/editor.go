@@ -21,7 +21,7 @@ type Editor struct {
 	tables      *warehouse.Folder
 	definitions table.Definitions
 	database    string
-	datasets    []schema.Table
+	datasets    []table.Spec
 
 	// The views of the narrowed tables have only the files of the scope.
 	narrowed []string
@@ -35,7 +35,7 @@ var (
 )
 
 // NewEditor returns the editor of the datasets' tables and of those that CREATE TABLE made.
-func NewEditor(root store.Store, database string, datasets []schema.Table) *Editor {
+func NewEditor(root store.Store, database string, datasets []table.Spec) *Editor {
 	return &Editor{
 		warehouse: root, tables: warehouse.InFolder(root), definitions: table.Definitions{Warehouse: root},
 		database: database, datasets: datasets,

@@ -72,6 +72,9 @@ func (e *Editor) withViews(ctx context.Context, work workload, spillDir, stateme
 			if _, err := db.exec(ctx, sqlgen.DuckDBEdit{Table: definition}.View(readable(table.FilesOf(parts)))); err != nil {
 				return err
 			}
+			if err := e.addNested(ctx, db, definition, statement); err != nil {
+				return err
+			}
 		}
 		return use(db)
 	})
@@ -79,6 +82,20 @@ func (e *Editor) withViews(ctx context.Context, work workload, spillDir, stateme
 	if known, ok := errors.AsType[*fault.Error](err); ok && known.Kind == fault.Mismatch {
 		return &fault.Error{Kind: fault.Failed, Err: known.Err}
 	}
+	return err
+}
+
+// addNested creates the table's nested view, if it has one that the statement may use.
+func (e *Editor) addNested(ctx context.Context, db *duckDB, definition schema.Table, statement string) error {
+	i := slices.IndexFunc(e.datasets, func(t table.Spec) bool { return t.Name == definition.Name })
+	if i < 0 || !definition.Dataset {
+		return nil
+	}
+	nested, ok := sqlgen.NestedOf(definition, e.datasets[i].Format)
+	if !ok || !listsTables.MatchString(statement) && !strings.Contains(strings.ToLower(statement), nested.Name()) {
+		return nil
+	}
+	_, err := db.exec(ctx, nested.CreateInDuckDB())
 	return err
 }
 
@@ -100,13 +117,13 @@ func (e *Editor) tablesOf(ctx context.Context, statement string) (tables []schem
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(e.datasets, func(t schema.Table) bool { return t.Name == name })
+		i := slices.IndexFunc(e.datasets, func(t table.Spec) bool { return t.Name == name })
 		switch {
 		case stored != nil && stored.Table != nil:
 			stored.Table.Database = e.database
 			tables = append(tables, *stored.Table)
 		case i >= 0:
-			definition := e.datasets[i]
+			definition := e.datasets[i].Table
 			if stored != nil { // The config may be ahead of a conversion or a new column, or at odds with the table.
 				definition.Transactional = stored.Transactional
 				definition.Columns = append(stored.Columns, table.Lacking(stored.Columns, definition.Columns)...)

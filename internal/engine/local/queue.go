@@ -122,3 +122,19 @@ func (f *filler) lend(ctx context.Context, size int, appendRow func(*parquet.Row
 		return ctx.Err()
 	}
 }
+
+// addStored queues a row that was read from the table.
+func (f *filler) addStored(ctx context.Context, row []format.Value) error {
+	size := 0
+	for i, value := range row {
+		f.row[i], size = value, size+len(value.Text)
+	}
+	if size > chunkBytes {
+		return f.lend(ctx, size, (*parquet.Rows).AppendStored)
+	}
+	for i, value := range row {
+		f.row[i].Text = f.keep(value.Text)
+	}
+	f.rows.AppendStored(f.row)
+	return f.added(ctx)
+}

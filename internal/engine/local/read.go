@@ -15,7 +15,6 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/source/format"
-	"github.com/daybook/daybook/internal/source/lines"
 )
 
 // readers returns how many objects to read at once: from S3, most of the time is waiting.
@@ -35,28 +34,39 @@ const (
 // A recordSink takes what one reader reads. All of an object's records go to the same one, in order.
 type recordSink interface {
 	begin(object string)
-	// add must not keep the record's text. If it parses the record, it adds what it finds to the object's counts.
-	add(ctx context.Context, record format.Record, checksum int64, counts *engine.Counts) error
+	// hold returns the record, or a copy if the sink keeps its values.
+	hold(record format.Record) format.Record
+	// add gets the maker that has taken a record. If it fills the row, it adds what it finds to the object's counts.
+	add(ctx context.Context, m *rowMaker, counts *engine.Counts) error
 	// end follows the reader's last object.
 	end(ctx context.Context) error
 }
 
+// keepsNothing completes a recordSink that only looks at each row.
+type keepsNothing struct{}
+
+func (keepsNothing) hold(record format.Record) format.Record { return record }
+
+func (keepsNothing) end(context.Context) error { return nil }
+
 // readAll reads each object once, several at a time, and counts it. The counts are taken before a sink
 // sees the record, so a row that is lost or doubled anywhere after that shows in the proof.
-func (e *Engine) readAll(ctx context.Context, objects []source.Object, into engine.ObjectCounts, newSink func() recordSink) error {
+func (e *Engine) readAll(
+	ctx context.Context, objects []source.Object, into engine.ObjectCounts, newSink func() (*rowMaker, recordSink),
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	found := make([]engine.Counts, len(objects))
 	var taken atomic.Int64
 	open := semaphore.NewWeighted(openBytes)
 	for range min(e.readers(), len(objects)) {
 		group.Go(func() (err error) {
-			sink := newSink()
+			maker, sink := newSink()
 			for i := taken.Add(1) - 1; i < int64(len(objects)); i = taken.Add(1) - 1 {
 				share := min(objects[i].Size, openBytes/largeObjectsOpen)
 				if err := open.Acquire(ctx, share); err != nil {
 					return err
 				}
-				found[i], err = e.read(ctx, objects[i], sink)
+				found[i], err = e.read(ctx, objects[i], maker, sink)
 				if open.Release(share); err != nil {
 					return err
 				}
@@ -73,18 +83,20 @@ func (e *Engine) readAll(ctx context.Context, objects []source.Object, into engi
 	return nil
 }
 
-func (e *Engine) read(ctx context.Context, o source.Object, sink recordSink) (engine.Counts, error) {
+func (e *Engine) read(ctx context.Context, o source.Object, maker *rowMaker, sink recordSink) (engine.Counts, error) {
 	spent := cost.Cost{BytesScanned: o.Size}
 	if o.Archive == nil { // An archive counts its own requests, which are fewer.
 		spent = spent.Plus(e.Price(1, 0))
 	}
 	cost.From(ctx).Spend(spent)
+	maker.object = []byte(o.Name)
 	sink.begin(o.Name)
 	var counts engine.Counts
 	skipped, err := e.source.Scan(ctx, o, func(record format.Record) error {
-		checksum := lines.Checksum(record.Text)
-		counts.AddLine(checksum)
-		return sink.add(ctx, record, checksum, &counts)
+		if !maker.take(sink.hold(record), &counts) {
+			return nil
+		}
+		return sink.add(ctx, maker, &counts)
 	})
 	counts.Skipped = skipped
 	return counts, err
@@ -94,7 +106,9 @@ func (e *Engine) read(ctx context.Context, o source.Object, sink recordSink) (en
 func (e *Engine) CountSource(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
 	byObject := make(engine.ObjectCounts, len(batch.Objects))
 	e = e.reading(batch)
-	return byObject, e.readAll(ctx, batch.Objects, byObject, func() recordSink { return e.newCounter(batch, math.MaxInt64) })
+	return byObject, e.readAll(ctx, batch.Objects, byObject, func() (*rowMaker, recordSink) {
+		return newRowMaker(e.source.Format, batch, nil), counter{most: math.MaxInt64}
+	})
 }
 
 // CountStart implements engine.InProcess.
@@ -103,7 +117,7 @@ func (e *Engine) CountStart(ctx context.Context, batch engine.Batch, records int
 		return engine.Counts{}, nil
 	}
 	e = e.reading(batch)
-	counts, err := e.read(ctx, batch.Objects[0], e.newCounter(batch, records))
+	counts, err := e.read(ctx, batch.Objects[0], newRowMaker(e.source.Format, batch, nil), counter{most: records})
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
@@ -114,26 +128,18 @@ var errEnough = errors.New("enough records")
 
 // A counter parses records only to count their values.
 type counter struct {
-	maker *rowMaker
-	row   []format.Value
-	most  int64 // Records of an object.
+	keepsNothing
+	most int64 // Rows of an object.
 }
 
-func (e *Engine) newCounter(batch engine.Batch, most int64) *counter {
-	maker := newRowMaker(e.source.Format, batch.Cleared)
-	return &counter{maker: maker, row: maker.newRow(), most: most}
-}
+func (counter) begin(string) {}
 
-func (*counter) begin(string) {}
-
-func (c *counter) add(_ context.Context, record format.Record, checksum int64, counts *engine.Counts) error {
-	if c.maker.fillAndCount(c.row, record, checksum, counts); counts.Rows == c.most {
+func (c counter) add(_ context.Context, m *rowMaker, counts *engine.Counts) error {
+	if m.fillAndCount(counts, true); counts.Rows == c.most {
 		return errEnough
 	}
 	return nil
 }
-
-func (*counter) end(context.Context) error { return nil }
 
 // CountOrphans returns the target's rows that no record of their object accounts for.
 func (e *Engine) CountOrphans(ctx context.Context, batch engine.Batch) (engine.ObjectCounts, error) {
@@ -142,21 +148,22 @@ func (e *Engine) CountOrphans(ctx context.Context, batch engine.Batch) (engine.O
 		return nil, err
 	}
 	objects := slices.DeleteFunc(slices.Clone(batch.Objects), func(o source.Object) bool { return held[o.Name] == nil })
-	err = e.readAll(ctx, objects, engine.ObjectCounts{}, func() recordSink { return &matcher{held: held} })
+	err = e.readAll(ctx, objects, engine.ObjectCounts{}, func() (*rowMaker, recordSink) {
+		return newRowMaker(e.source.Format, batch, nil), &matcher{held: held}
+	})
 	return held.untaken(), err
 }
 
 // A matcher takes each record's row from those that are held.
 type matcher struct {
+	keepsNothing
 	held    heldRows
 	present *checksums
 }
 
 func (m *matcher) begin(object string) { m.present = m.held[object] }
 
-func (m *matcher) add(_ context.Context, _ format.Record, checksum int64, _ *engine.Counts) error {
-	m.present.take(checksum)
+func (m *matcher) add(_ context.Context, maker *rowMaker, _ *engine.Counts) error {
+	m.present.take(maker.checksum)
 	return nil
 }
-
-func (*matcher) end(context.Context) error { return nil }

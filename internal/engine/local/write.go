@@ -33,7 +33,7 @@ func (e *Engine) writeFiles(
 			file := draftFile{Key: j.folder + newID() + ".parquet", Values: group.Values}
 			err = e.warehouse.Upload(ctx, file.Key, func(to io.Writer) error {
 				writer, err := parquet.NewWriter(to, q.columns, j.table.FieldIDs)
-				for next != nil && err == nil && writer.Size() < fileBytes {
+				for next != nil && err == nil && (j.oneFile || writer.Size() < fileBytes) {
 					next, err = q.writeAndTake(ctx, writer, next)
 				}
 				if err == nil {

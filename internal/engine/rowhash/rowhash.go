@@ -124,6 +124,31 @@ func (h *Hasher) Of(row []format.Value) Sum {
 	return Sum(h.digest.Sum64())
 }
 
+// SetChecksum makes a row's line_checksum the hash that the row has with 0 there. It returns that, and then the row's hash.
+func (h *Hasher) SetChecksum(row []format.Value) (int64, Sum) {
+	row[h.checksum] = format.Value{}
+	checksum := int64(h.Of(row))
+	row[h.checksum].Int = checksum
+	const word = 8
+	at := 0 // Of the checksum in the buffer, which still has the row unless a text was too long for it.
+	for i, before := 0, true; i < len(h.cells); i++ {
+		c := &h.cells[i]
+		switch value := &row[c.at]; {
+		case value.Null:
+		case len(value.Text) >= longText:
+			return checksum, h.Of(row)
+		case c.at == h.checksum:
+			at, before = at+word, false
+		case before && c.isText:
+			at += word + len(value.Text)
+		case before:
+			at += 2 * word
+		}
+	}
+	binary.BigEndian.PutUint64(h.buffer[at:], uint64(checksum))
+	return checksum, Sum(xxhash.Sum64(h.buffer))
+}
+
 // javaNaN is the one NaN that Athena's to_ieee754_64 gives.
 const javaNaN = 0x7FF8 << 48
 

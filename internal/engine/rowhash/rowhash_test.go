@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
@@ -31,5 +32,21 @@ func TestTheEncodingIsAsDocumented(t *testing.T) {
 			number(Tag("a")), number(0), number(Tag("b")), text, number(Tag("t")), number(math.MaxUint64-1999), number(Tag("z")), text,
 		)
 		require.Equal(t, Sum(xxhash.Sum64(want)), New(columns, nil, Parsed).Of(row))
+	}
+}
+
+func TestSetChecksumGivesTheHashOfTheRowThatItLeaves(t *testing.T) {
+	columns := append([]schema.Column{{Name: "a", Type: schema.String}, {Name: "b", Type: schema.Int}, {Name: "z", Type: schema.String}}, schema.OwnColumns()...)
+	hasher, null := New(columns, nil, Parsed), format.Value{Null: true}
+	for _, text := range []string{"", "x", strings.Repeat("y", longText)} {
+		for _, at := range []int{0, 2} {
+			row := []format.Value{null, {Int: 7}, {Text: []byte("z")}, null, null, {Text: []byte("object")}, {}}
+			row[at] = format.Value{Text: []byte(text)}
+			want := hasher.Of(row)
+			checksum, hash := hasher.SetChecksum(row)
+			if checksum != int64(want) || row[6].Int != checksum || hash != hasher.Of(row) {
+				t.Errorf("%d bytes in column %d: checksum %x and hash %x, want %x and %x", len(text), at, checksum, hash, want, hasher.Of(row))
+			}
+		}
 	}
 }

@@ -16,6 +16,8 @@ var parts = map[format.Part]string{
 	format.Protocol: `(?s)\A[^ ]* .* ([^ ]*)\z`,
 }
 
+var finePatterns = map[format.Clock]string{format.Micros: format.MicrosPattern, format.Nanos: format.NanosPattern}
+
 // athenaText returns the text of a field's value, or NULL if it has none.
 func athenaText(f *format.Format, field format.Field, text string) string {
 	if pattern, ok := parts[field.Part]; ok {
@@ -38,6 +40,12 @@ func athenaConverted(field format.Field, text string) string {
 	when := func(pattern, value string) string {
 		return fmt.Sprintf("IF(%s, %s)", matches(text, `\A(?:`+pattern+`)\z`), value)
 	}
+	epoch := func(millis string) string {
+		if field.Checked {
+			return fmt.Sprintf("IF(%s >= %d, %s)", millis, format.MinEpochMillis, sinceEpoch(millis))
+		}
+		return sinceEpoch(millis)
+	}
 	switch {
 	case field.Type == schema.Int:
 		return when(format.IntegerPattern, fmt.Sprintf("TRY_CAST(%s AS integer)", text))
@@ -51,9 +59,12 @@ func athenaConverted(field format.Field, text string) string {
 		return when(format.DatePattern, fmt.Sprintf("TRY_CAST(%s AS date)", text))
 	case field.Clock == format.Seconds:
 		millis := fmt.Sprintf("CAST(floor(CAST(%s AS decimal(19, 9)) * 1000) AS bigint)", text)
-		return when(format.SecondsPattern, sinceEpoch(millis))
+		return when(format.SecondsPattern, epoch(millis))
 	case field.Clock == format.Millis:
-		return when(format.MillisPattern, sinceEpoch(fmt.Sprintf("CAST(%s AS bigint)", text)))
+		return when(format.MillisPattern, epoch(fmt.Sprintf("CAST(%s AS bigint)", text)))
+	case field.Clock.FineDigits() > 0:
+		millis := fmt.Sprintf("CAST(substr(%s, 1, length(%[1]s) - %d) AS bigint)", text, field.Clock.FineDigits())
+		return when(finePatterns[field.Clock], sinceEpoch(millis))
 	}
 	common := when(format.CLFTimePattern, fmt.Sprintf("CAST(TRY(parse_datetime(%s, %s)) AT TIME ZONE 'UTC' AS timestamp(3))",
 		text, String(format.CLFTimeLayout)))
@@ -64,8 +75,11 @@ func athenaConverted(field format.Field, text string) string {
 }
 
 // athenaNanos returns the nanoseconds that a time's value has cut off its text, or NULL if there are none.
-func athenaNanos(value, text string) string {
+func athenaNanos(field format.Field, value, text string) string {
 	digits := fmt.Sprintf(`regexp_extract(%s, '[.,][0-9]{3}([0-9]+)', 1)`, text)
+	if n := field.Clock.FineDigits(); n > 0 {
+		digits = fmt.Sprintf("substr(%s, -%d)", text, n)
+	}
 	return fmt.Sprintf("IF(%s IS NOT NULL, NULLIF(CAST(rpad(%s, 6, '0') AS integer), 0))", value, digits)
 }
 

@@ -51,6 +51,9 @@ func (a Athena) CountTable(day calendar.Day, count TableCount) string {
 	if slices.Contains(count.Lacks, count.Time.Column) {
 		count.Time = schema.EventTime{}
 	}
+	if slices.Contains(count.Lacks, count.Time.Instants[0]) {
+		count.Time.Instants = [2]string{}
+	}
 	hashes := eventTime(count.Time) + ` AS "daybook_time", ` + hashOfRow(columns, count.Lacks) + ` AS "daybook_hash"`
 	wide := fmt.Sprintf(`CAST("daybook_hash" AS %s)`, athenaWide)
 	changing := "CAST(NULL AS varchar)"

@@ -62,15 +62,19 @@ END) AS "records" ("record")`, subquery(lines, "lines"), lineMatches(jsonSeveral
 type jsonReading struct {
 	reading
 	objects []string // Their paths, the record's "" first.
+	exact   bool     // As format.Format.ExactKeys.
 }
 
 func readJSON(f *format.Format) reading {
 	valid := fmt.Sprintf(`%s AND TRY(json_parse("line")) IS NOT NULL`, lineMatches(`(?s)\A`+jsonTokens(jsonObject)+`\z`))
-	r := &jsonReading{}
+	r := &jsonReading{exact: f.ExactKeys}
 	r.open("", ifShort(f, fmt.Sprintf(`IF(%s, "line")`, valid)), 0)
 	var raws, texts, known []string
 	for i, field := range f.Fields {
 		whole, path := field.Path()
+		if r.exact {
+			whole, path = field.Spelling()
+		}
 		value, parent := r.value(0, whole), 0
 		for depth := 1; depth < len(path); depth++ {
 			parent = r.open(strings.Join(path[:depth], "."), fmt.Sprintf(`regexp_extract(%s, '(?s)\A\{.*')`,
@@ -88,11 +92,19 @@ func readJSON(f *format.Format) reading {
 		r.texts, known = append(r.texts, name), append(known, String(whole))
 	}
 	r.steps = append(r.steps, raws, texts)
-	isKnown := fmt.Sprintf(`"key" IN (%s)`, strings.Join(known, ", "))
-	taken := fmt.Sprintf(`filter("keys_0", "key" -> %s)`, isKnown)
-	r.shaped = []string{fmt.Sprintf("cardinality(%s) = cardinality(array_distinct(%[1]s))", taken)}
-	r.extra = fmt.Sprintf(`'{' || NULLIF(array_join(zip_with("keys_0", "members_0", `+
-		`("key", "member") -> IF(NOT %s, "member")), ','), '') || '}'`, isKnown)
+	if r.exact {
+		// "loose" are the columns' keys that the record does not spell as the config does. Any case will do for those.
+		r.steps = append(r.steps,
+			[]string{fmt.Sprintf(`transform(array_except(%s, "names_0"), "name" -> lower("name")) AS "loose"`, arrayOf(known))},
+			[]string{fmt.Sprintf(`zip_with("names_0", "keys_0", ("name", "key") -> `+
+				`CASE WHEN contains("loose", "key") THEN '~' || "key" WHEN "name" IN (%s) THEN '=' || "name" END) AS "taken"`,
+				strings.Join(known, ", "))})
+	} else {
+		r.steps = append(r.steps,
+			[]string{fmt.Sprintf(`transform("keys_0", "key" -> IF("key" IN (%s), "key")) AS "taken"`, strings.Join(known, ", "))})
+	}
+	r.shaped = []string{fmt.Sprintf("cardinality(%s) = cardinality(array_distinct(%[1]s))", `filter("taken", "key" -> "key" IS NOT NULL)`)}
+	r.extra = `'{' || NULLIF(array_join(zip_with("taken", "members_0", ("key", "member") -> IF("key" IS NULL, "member")), ','), '') || '}'`
 	return r.reading
 }
 
@@ -103,20 +115,26 @@ func (r *jsonReading) open(path, object string, depth int) int {
 	}
 	n := len(r.objects)
 	r.objects = append(r.objects, path)
-	if len(r.steps) <= 2*depth {
-		r.steps = append(r.steps, nil, nil)
+	if len(r.steps) <= 3*depth {
+		r.steps = append(r.steps, nil, nil, nil)
 	}
 	member := `(?s)` + jsonKey + `(?:` + jsonString + `|` + jsonNested + `|[^,} \t]++)`
-	r.steps[2*depth] = append(r.steps[2*depth], fmt.Sprintf(`regexp_extract_all(%s, %s) AS "members_%d"`,
-		object, String(member), n))
-	r.steps[2*depth+1] = append(r.steps[2*depth+1],
-		fmt.Sprintf(`transform("members_%d", `+
-			`"member" -> lower(json_extract_scalar(regexp_extract("member", %s), '$'))) AS "keys_%[1]d"`, n, String(`\A`+jsonString)))
+	for i, column := range []string{
+		fmt.Sprintf(`regexp_extract_all(%s, %s) AS "members_%d"`, object, String(member), n),
+		fmt.Sprintf(`transform("members_%d", "member" -> json_extract_scalar(regexp_extract("member", %s), '$')) AS "names_%[1]d"`,
+			n, String(`\A`+jsonString)),
+		fmt.Sprintf(`transform("names_%d", "name" -> lower("name")) AS "keys_%[1]d"`, n),
+	} {
+		r.steps[3*depth+i] = append(r.steps[3*depth+i], column)
+	}
 	return n
 }
 
 // value is a member's value as written, or NULL.
-func (*jsonReading) value(object int, key string) string {
-	return fmt.Sprintf(`regexp_replace(element_at("members_%d", NULLIF(array_position("keys_%[1]d", %s), 0)), %s)`,
-		object, String(key), String(`\A`+jsonKey))
+func (r *jsonReading) value(object int, key string) string {
+	at := fmt.Sprintf(`NULLIF(array_position("keys_%d", %s), 0)`, object, String(strings.ToLower(key)))
+	if r.exact {
+		at = fmt.Sprintf(`coalesce(NULLIF(array_position("names_%d", %s), 0), %s)`, object, String(key), at)
+	}
+	return fmt.Sprintf(`regexp_replace(element_at("members_%d", %s), %s)`, object, at, String(`\A`+jsonKey))
 }

@@ -50,7 +50,7 @@ func athenaParsed(f *format.Format, header *format.Header, records string) strin
 		misfits = append(misfits, fmt.Sprintf("IF(%s IS NULL AND %s IS NOT NULL, %s)", value, text, String(field.Name)))
 		output(value, field.Name)
 		if field.HasNanos() {
-			nanos = append(nanos, fmt.Sprintf(`IF("shaped", %s) AS %s`, athenaNanos(value, text), Ident(field.Name+schema.NanosSuffix)))
+			nanos = append(nanos, fmt.Sprintf(`IF("shaped", %s) AS %s`, athenaNanos(field, value, text), Ident(field.Name+schema.NanosSuffix)))
 		}
 	}
 	output(r.extra, schema.ExtraFields)

@@ -37,7 +37,7 @@ func lineMatches(pattern string) string { return matches(`"line"`, pattern) }
 
 // Bytes that are not UTF-8 reach a query as U+FFFD.
 const (
-	compressedStart = `\A(?:\x1F` + "\uFFFD" + `\x08|\(` + "\uFFFD/\uFFFD)"
+	compressedStart = `\A(?:\x1F` + "\uFFFD" + `\x08|\(` + "\uFFFD/\uFFFD" + `|BZh[1-9](?:1AY&SY|\x17rE8P))`
 	utf16Start      = `\A(?:` + "\uFFFD\uFFFD" + `.?\x00|\x00?(?:[^\x00]\x00){4})`
 )
 
@@ -53,7 +53,8 @@ func (a Athena) records(batch RawBatch, shape Shape) string {
 	}
 	kept := []string{athenaNotBlank}
 	refusals := []refusal{
-		{lineMatches(compressedStart), "it is compressed, and Athena goes by the suffix: end its key in .gz or .zst, or use the local engine"},
+		{lineMatches(compressedStart), "it is compressed twice, or not as its suffix says: " +
+			"compress it once and end its key in .gz or .zst, or in .bz2 for bzip2, or set `engine: local` to use the local engine"},
 		{lineMatches(utf16Start), "it is UTF-16: save it as UTF-8, or use the local engine"},
 		{fmt.Sprintf(`length(to_utf8("line")) > %d`, longest), tooLong},
 	}

@@ -13,6 +13,9 @@ func eventTime(t schema.EventTime) string {
 	switch {
 	case t.Column == "":
 		return "CAST(NULL AS timestamp)"
+	case t.Instants[0] != "":
+		written := schema.EventTime{Column: t.Column, Clock: t.Clock}
+		return fmt.Sprintf("coalesce(%s, %s, %s)", eventTime(written), Ident(t.Instants[0]), Ident(t.Instants[1]))
 	case t.Clock != "":
 		return fmt.Sprintf("TRY_CAST(CAST(%s AS varchar) || ' ' || %s AS timestamp)", Ident(t.Column), Ident(t.Clock))
 	case t.IsDate:

@@ -2,11 +2,12 @@ package format
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/daybook/daybook/internal/schema"
 )
 
-// CloudFront's standard logs, in the W3C format.
+// CloudFront's standard logs, legacy and v2.
 var cloudfront = func() *Format {
 	fields := slices.Concat(
 		typed(schema.Date, "date"), texts("time x_edge_location"), typed(schema.BigInt, "sc_bytes"), texts("c_ip cs_method cs_host cs_uri_stem"),
@@ -20,5 +21,13 @@ var cloudfront = func() *Format {
 	return define(Format{Name: "cloudfront", Fields: fields, Dash: true, Delimited: &Delimited{
 		Separator: '\t', Order: orderOf(fields), HeaderPattern: `^#[Ff]ields:(.*)`, Comment: "#",
 		Versions: Versions{Widths: []int{12, 15, 18, 19, 23, 24, 26, 33}},
-	}})
+	}}).revised(
+		forms{anySeparator: true, marks: []string{"x-edge-location", "x-edge-request-id", "x-edge-result-type", "x-host-header", "DistributionId"}},
+		epoch(Seconds, "timestamp"), with(epoch(Millis, "timestamp_ms"), func(f *Field) { f.From = "timestamp(ms)" }),
+		one("distribution_id", schema.String, "DistributionId"),
+		with(slices.Concat(
+			typed(schema.Double, "origin_fbl origin_lbl"), typed(schema.BigInt, "asn"),
+			texts("c_country cache_behavior_path_pattern distribution_tenant_id connection_id viewer_request_log_data viewer_response_log_data"),
+		), func(f *Field) { f.From = strings.ReplaceAll(f.Name, "_", "-") }),
+	)
 }()

@@ -22,6 +22,8 @@ var presetTitles = map[string]string{
 	"s3access": "S3 server access logs", "alb": "Application Load Balancer access logs", "nlb": "Network Load Balancer access logs",
 	"elb": "Classic Load Balancer access logs", "cloudfront": "CloudFront standard logs", "vpcflow": "VPC flow logs",
 	"cloudtrail": "CloudTrail events", "waf": "AWS WAF traffic logs",
+	"alb_connection": "Application Load Balancer connection logs", "route53_resolver": "Route 53 Resolver query logs",
+	"network_firewall": "Network Firewall alert, flow and TLS logs",
 }
 
 const columnsIntro = `# Columns
@@ -64,6 +66,9 @@ func presetNotes(f *format.Format) (notes string) {
 		widths := f.Delimited.Widths(f.Delimited.UsualHeader())
 		older := strings.ReplaceAll(strings.Trim(fmt.Sprint(widths.Older), "[]"), " ", ", ")
 		notes = fmt.Sprintf(" A line has %d fields or more, or as many as an older version: %s.", widths.Least, older)
+	}
+	if f.HasForms() {
+		notes += " It also reads [JSON and Parquet](formats.md#the-forms-of-one-log)."
 	}
 	if f.Dash {
 		notes += " A lone `-` is NULL."

@@ -35,6 +35,8 @@ const (
 	Seconds              // Since 1970.
 	Millis
 	CommonLog // Only the Common Log Format.
+	Micros
+	Nanos
 )
 
 // What a value must match, whole, to be of a type. They are narrower than either engine's own conversions, so that both agree.
@@ -95,7 +97,7 @@ func (f *Format) convert(row []Value) (whole, fits bool) {
 		}
 		if !null && kind != textKind {
 			text = trimSpaces(text)
-			null = len(text) == 0
+			null = len(text) == 0 || f.speller.isNull(text)
 		}
 		switch {
 		case null || f.Dash && string(text) == "-":
@@ -106,7 +108,11 @@ func (f *Format) convert(row []Value) (whole, fits bool) {
 		case kind == textKind:
 			v.Text, v.Int = text, 0
 		default:
-			v.setNumber(kind.number(text, field.Clock))
+			if f.speller != nil && field.configured {
+				text = f.speller.plain(text, kind, field.Clock)
+			}
+			n, ok := kind.number(text, field.Clock)
+			v.setNumber(n, ok && (!field.Checked || n >= MinEpochMillis))
 			if v.Misfit {
 				fits = false
 			} else if kind == timeKind {
@@ -247,6 +253,9 @@ func (c Clock) millis(text []byte) (int64, bool) {
 	case c == Millis:
 		n, ok := decimal(text)
 		return n, ok && len(text) <= 13
+	case c == Micros || c == Nanos:
+		millis, _, ok := c.cutFine(text)
+		return millis, ok
 	case c == Seconds:
 		whole, fraction, hasFraction := bytes.Cut(text, []byte("."))
 		n, ok := decimal(whole)
@@ -285,6 +294,10 @@ func (c Clock) millis(text []byte) (int64, bool) {
 
 // nanos returns what millis has cut off a time that it could read.
 func (c Clock) nanos(text []byte) (n int32) {
+	if c == Micros || c == Nanos {
+		_, n, _ = c.cutFine(text)
+		return n
+	}
 	point := len("2000-01-01T00:00:00")
 	if c == Seconds {
 		point = countDigits(text)

@@ -31,6 +31,7 @@ type Delimited struct {
 	HeaderPattern string
 	Comment       string // The start of the lines that are no records, or "".
 
+	trims    bool    // Style.Trim.
 	usual    *Header // That of Order.
 	isHeader func() *regexp.Regexp
 }
@@ -64,7 +65,13 @@ func (d *Delimited) split(line []byte, separator byte, fields [][]byte) (_ [][]b
 		return fields, ok, false
 	}
 	runs := separator == ' ' && d.Quote == ""
+	if d.trims {
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+	}
 	for {
+		if d.trims {
+			line = skipSpaces(line)
+		}
 		if runs {
 			line = skipSpaces(line)
 			if len(line) == 0 {
@@ -77,15 +84,25 @@ func (d *Delimited) split(line []byte, separator byte, fields [][]byte) (_ [][]b
 			if end < 0 {
 				return nil, false, true
 			}
+			if d.trims {
+				end = len(line) - len(skipSpaces(line[end:]))
+			}
 			if end < len(line) && line[end] != separator {
 				return nil, false, false
 			}
 		}
 		if end < 0 || end == len(line) {
-			return append(fields, line), true, false
+			return append(fields, d.trimEnd(line)), true, false
 		}
-		fields, line = append(fields, line[:end]), line[end+1:]
+		fields, line = append(fields, d.trimEnd(line[:end])), line[end+1:]
 	}
+}
+
+func (d *Delimited) trimEnd(field []byte) []byte {
+	if d.trims {
+		return trimEndSpaces(field)
+	}
+	return field
 }
 
 // quotedEnd returns the length of the quoted field that the text starts with, or -1.

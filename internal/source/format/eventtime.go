@@ -10,6 +10,7 @@ import (
 
 // EventTime returns the column of that name as the time of each event. With "" it is a preset's first time,
 // or the only one of a user's own format. Among several of those there is no telling, so it is blank.
+// In an envelope, the log event's time stands in for none or several.
 func (f *Format) EventTime(name string) (schema.EventTime, error) {
 	var times []schema.EventTime
 	var names []string
@@ -18,6 +19,9 @@ func (f *Format) EventTime(name string) (schema.EventTime, error) {
 			found := schema.EventTime{Column: column.Name, IsDate: column.Type == schema.Date}
 			if f.Name == cloudfront.Name && column.Name == "date" {
 				found.Clock = "time"
+				if slices.Contains(schema.NamesOf(f.Columns), "timestamp_ms") { // A v2 delivery may have only these.
+					found.Instants = [2]string{"timestamp_ms", "timestamp"}
+				}
 			}
 			times, names = append(times, found), append(names, column.Name)
 		}
@@ -30,8 +34,10 @@ func (f *Format) EventTime(name string) (schema.EventTime, error) {
 		return schema.EventTime{}, fmt.Errorf("no column is a timestamp or a date: give %q one of those types under columns", name)
 	case name != "":
 		return schema.EventTime{}, fmt.Errorf("%q is no column of type timestamp or date: use %s", name, strings.Join(names, " or "))
-	case len(times) == 1 || isPreset:
+	case len(times) == 1 || isPreset || f.HasEnvelope() && len(times) == 2:
 		return times[0], nil
+	case f.HasEnvelope():
+		return times[len(times)-1], nil
 	}
 	return schema.EventTime{}, nil
 }

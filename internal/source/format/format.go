@@ -36,6 +36,7 @@ type Field struct {
 	Part     Part
 	Clock    Clock
 	Required bool // A record without it does not parse.
+	Checked  bool // An epoch below MinEpochMillis does not fit.
 
 	configured bool // It is the config's, and no preset's.
 }
@@ -67,17 +68,26 @@ type Format struct {
 	JSON      *JSON
 	Parquet   bool // Its objects are Parquet files, whose rows are read as JSON records.
 	Encoding  lines.Encoding
+	ExactKeys bool // As in Spec.
 
 	// parse fills a row with the values of a record that has the format's shape. It may leave them as text.
 	parse func(record Record, row []Value) bool
 	typed bool // parse has converted them, and marked the misfits.
+
+	speller *speller // Nil for a plain Style.
+	placer  *Format  // If set, FindTime asks it: the same without a zone, exact keys or checked epochs, which must not move an object.
+
+	message *Format // In an envelope, the format of each event's message. Otherwise nil.
+
+	forms *forms  // Nil unless it is a delimited preset that also comes as JSON or Parquet.
+	first *Format // A preset's first edition, if it has had another.
 
 	keys  *jsonKeys
 	kinds []kind // Of each field.
 	fine  []int  // The fields that HasNanos.
 }
 
-var presets = []*Format{s3access, alb, nlb, elb, cloudfront, vpcflow, cloudtrail, waf}
+var presets = []*Format{s3access, alb, albConnection, nlb, elb, cloudfront, vpcflow, cloudtrail, waf, route53Resolver, networkFirewall}
 
 // define completes a format from its fields and its syntax.
 func define(f Format) *Format {
@@ -92,6 +102,9 @@ func define(f Format) *Format {
 	case f.Delimited != nil:
 		f.parse = f.parseDelimited
 		f.Delimited.prepare(&f)
+		if f.forms != nil {
+			f.parse, f.forms = f.parseForm, f.forms.of(&f)
+		}
 	case f.JSON != nil:
 		f.parse, f.keys = f.parseJSON, keysOf(f.Fields)
 	}
@@ -132,7 +145,7 @@ func (f *Format) TableRow(record Record, object []byte, checksum int64, row []Va
 	parsed := f.ParseRecord(record, values)
 	own[0] = Value{Null: true}
 	if !parsed {
-		own[0] = Value{Text: record.Content()}
+		own[0] = Value{Text: f.unparsedText(record)}
 	}
 	own[1], own[2] = Value{Text: object}, Value{Int: checksum}
 	remainders := own[3:]
@@ -161,6 +174,9 @@ func (f *Format) Parse(line []byte, row []Value) bool { return f.ParseRecord(Rec
 // whether the record parses. If it has the format's shape, only the values that do not fit their types
 // are NULL. Otherwise all are, since fields may have shifted. It is safe for concurrent use.
 func (f *Format) ParseRecord(record Record, row []Value) bool {
+	if f.HasEnvelope() {
+		return f.parseEvent(record, row)
+	}
 	if len(record.Content()) <= f.MaxParsed() && f.parse(record, row) {
 		if f.typed {
 			return !hasMisfit(row)
@@ -187,9 +203,12 @@ func hasMisfit(row []Value) bool {
 // FindTime returns the record's first time in UTC: that of a column, or else any in its text.
 // It gives an undated object its day, so the answer for a record must never change.
 func (f *Format) FindTime(record Record) (time.Time, bool) {
+	if f.placer != nil {
+		return f.placer.FindTime(record)
+	}
 	row := make([]Value, len(f.Columns)+1)
 	record.Exact = nil
-	if f.ParseRecord(record, row) {
+	if f.ParseRecord(record, row) || f.HasEnvelope() {
 		for i, column := range f.Columns {
 			switch {
 			case row[i].Null:

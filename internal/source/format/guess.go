@@ -36,21 +36,31 @@ var signatures = sync.OnceValue(func() []signature {
 	const (
 		isoTime = `\d{4}-\d\d-\d\dT[\d:.]+Z?`
 		clfTime = `\[\d\d/\w{3}/\d{4}:[^\]]+\]`
+		// flatKey starts a key of a JSON object that nothing nested comes before.
+		flatKey  = `^\s*\{[^{]*"`
+		edgeName = `(?:x-edge-[a-z-]+|x-host-header|origin-fbl|timestamp\(ms\)|cache-behavior-path-pattern)`
 	)
 	re := regexp.MustCompile
 	return []signature{
 		{"s3access", re(`^ *\S+ +\S+ +` + clfTime + `(?: +\S+){3,11} +[A-Z0-9]+\.[A-Z]`), false},
 		{Combined, re(`^\S+ \S+ \S+ ` + clfTime + ` ".*" \d{3} (?:\d+|-)`), false},
 		{"alb", re(`^(?:https?|h2|grpcs?|wss?) ` + isoTime + ` `), false},
+		{"alb_connection", re(`^` + isoTime + ` [\da-fA-F.:]+ \d+ \d+ (?:-|TLSv[\d.]+) `), false},
 		{"nlb", re(`^tls \d\.\d ` + isoTime + ` `), false},
 		{"elb", re(`^` + isoTime + ` \S+ \S+:\d+ \S+ -?[\d.]+ -?[\d.]+ `), false},
-		{"cloudfront", re(`^#Fields:.* x-edge-`), true},
-		{"cloudfront", re(`^\d{4}-\d\d-\d\d\t[\d:]{8}\t[A-Z]{3}\d`), false},
-		{"vpcflow", re(`^(?:[a-z-]+ )*(?:interface-id|srcaddr|log-status)(?: [a-z-]+)+$`), true},
-		{"vpcflow", re(`^\d+ (?:\d{12}|unknown) eni-`), false},
+		{"cloudfront", re(`^#Fields:.*\b` + edgeName), true},
+		{"cloudfront", re(`^(?:[\w()-]+[\t ,;|])*` + edgeName + `(?:[\t ,;|][\w()-]+)*$`), true},
+		{"cloudfront", re(`^\d{4}-\d\d-\d\d[\t ,;|][\d:]{8}[\t ,;|][A-Z]{3}\d`), false},
+		{"vpcflow", re(`^(?:[a-z][a-z\d-]* )*(?:interface-id|srcaddr|dstaddr|log-status)(?: [a-z][a-z\d-]*)*$`), true},
+		{"vpcflow", re(`^(?:\{"message": ?")?\d+ (?:\d{12}|unknown) eni-`), false},
 		{"cloudtrail", re(`^\s*(?:\{.*)?"eventSource" *: *"[\w.-]+\.amazonaws\.com"`), true},
 		{"cloudtrail", re(`^\s*\{\s*"Records" *: *\[\s*\]\s*\}`), true},
 		{"waf", re(`^\s*\{.*"webaclId" *:`), false},
+		{"route53_resolver", re(flatKey + `query_timestamp" *:.*"query_(?:name|class)" *:`), false},
+		{"network_firewall", re(flatKey + `firewall_name" *:.*"event" *:`), false},
+		{"cloudfront", re(flatKey + edgeName + `" *:`), false},
+		{"alb", re(flatKey + `request_line" *:.*"elb_status_code" *:|` + flatKey + `elb_status_code" *:.*"request_line" *:`), false},
+		{"alb_connection", re(flatKey + `tls_verify_status" *:`), false},
 		{"jsonl", re(`^\s*(?:\[\s*)?\{\s*"`), false},
 	}
 })

@@ -25,6 +25,12 @@ func TestGuess(t *testing.T) {
 		"Report\na;b\n1,5;2\n3;4":                                                                 "csv",
 		"[\n {\n  \"a\": 1,\n  \"b\": 2,\n  \"c\": 3\n }\n]":                                      "jsonl",
 		"{\n \"Records\": [\n  {\n   \"eventSource\": \"s3.amazonaws.com\",":                      "cloudtrail",
+		`2024-01-01T00:00:00.000001Z 2001:db8::1 5 443 TLSv1.3 AES 0.1 - - - Success TID_1`:       "alb_connection",
+		`{"client_ip":"192.0.2.1","tls_verify_status":"Success"}`:                                 "alb_connection",
+		`{"request_line":"GET / HTTP/1.1","elb_status_code":"200"}`:                               "alb",
+		`{"version":"1.100000","query_timestamp":"2024-01-01T00:00:00Z","query_name":"a."}`:       "route53_resolver",
+		`{"firewall_name":"edge","event_timestamp":"1","event":{}}`:                               "network_firewall",
+		`{"level":"info","headers":{"x-edge-location":"DUB56"}}`:                                  "jsonl",
 		"": "",
 	} {
 		if got := format.Guess(bytes.Split([]byte(text), []byte("\n"))); got != want {

@@ -18,8 +18,9 @@ const (
 	// maxTitleLines is how far down a CSV file its header may be.
 	maxTitleLines = 20
 	// sampledLines is how many lines after it show how many fields its rows have.
-	sampledLines = 20
-	separators   = ",\t;|"
+	sampledLines  = 20
+	separators    = ",\t;|"
+	byteOrderMark = "\uFEFF"
 )
 
 // Header says where the fields of one object's records are.
@@ -87,7 +88,10 @@ func (d *Delimited) OtherHeaders(h *Header) string {
 		}
 	}
 	field, separator := `"?(?:`+strings.Join(names, "|")+`)"?`, PatternOf(rune(h.Separator))
-	return `(?i)\A` + "\uFEFF?" + field + `(?:` + separator + field + `)+` + separator + `*\z`
+	if d.trims {
+		field = ` *` + field + ` *`
+	}
+	return `(?i)\A` + byteOrderMark + `?` + field + `(?:` + separator + field + `)+` + separator + `*\z`
 }
 
 // EmptyHeader returns a header for objects that have no lines.
@@ -95,6 +99,9 @@ func (f *Format) EmptyHeader() *Header { return f.newHeader(orderOf(f.Fields), '
 
 // readHeader also returns how many lines it took, without the blank ones. The header is nil for an object with no lines.
 func (f *Format) readHeader(from *lookahead) (h *Header, read int, err error) {
+	if f.forms != nil && f.forms.anySeparator {
+		return f.readFreeHeader(from)
+	}
 	if f.Delimited.Order == nil {
 		h, read, err = f.findHeader(from)
 	} else {
@@ -176,7 +183,8 @@ func (f *Format) findHeader(from *lookahead) (*Header, int, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		h, err := f.asHeader(line)
+		line = bytes.Clone(line) // headerAt may read on.
+		h, err := f.headerAt(above, line, from)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -184,14 +192,17 @@ func (f *Format) findHeader(from *lookahead) (*Header, int, error) {
 			above = append(above, string(line))
 			continue
 		}
-		for _, title := range above {
+		for _, title := range above[:len(above)+1-h.Lines] {
+			if slices.Contains(f.Style().SkipLines, title) {
+				continue
+			}
 			fields, _, _ := f.Delimited.split([]byte(title), h.Separator, nil)
 			if filled := slices.DeleteFunc(fields, func(field []byte) bool { return len(field) == 0 }); len(filled) >= max(2, len(h.Names)) {
 				return nil, 0, fault.New(fault.Failed, "the line %.60q is above the header and as wide, "+
 					"so it may be a record: remove it, or move the header up", title)
 			}
 		}
-		h.Skipped = append(above, string(line), "\uFEFF"+string(line)) // Files that were joined keep their BOMs.
+		h.Skipped = append(above, string(line), byteOrderMark+string(line)) // Files that were joined keep their BOMs.
 		return h, len(above) + 1, nil
 	}
 	if !slices.ContainsFunc(above, func(line string) bool { return strings.Trim(line, separators+" ") != "" }) {
@@ -202,28 +213,22 @@ func (f *Format) findHeader(from *lookahead) (*Header, int, error) {
 		maxTitleLines, strings.Join(orderOf(f.Fields), ", "), above[0])
 }
 
-func (f *Format) asHeader(line []byte) (best *Header, _ error) {
+func (f *Format) asHeader(upper, line []byte) (best *Header, _ error) {
 	candidates := separators
 	if f.Delimited.Separator != 0 {
 		candidates = string(f.Delimited.Separator)
 	}
 	most := min(2, len(orderOf(f.Fields))) - 1
 	for _, separator := range []byte(candidates) {
-		fields, ok, _ := f.Delimited.split(line[:min(len(line), MaxParsedBytes)], separator, nil)
-		if !ok {
-			continue
-		}
-		names := make([]string, len(fields))
-		for i, field := range fields {
-			names[i] = strings.TrimSpace(string(f.Delimited.unquote(field)))
-		}
+		names, rows := f.Delimited.namesOf(upper, line, separator)
+		width := len(names)
 		for len(names) > 1 && names[len(names)-1] == "" { // A spreadsheet's empty columns.
 			names = names[:len(names)-1]
 		}
 		h := f.newHeader(names[:min(len(names), MaxFields+1)], separator)
-		if named := len(h.Names) - len(h.Unknown); named > most {
-			best, most = h, named
-			h.Width, h.Lines = len(fields), 1
+		if h.named() > most {
+			best, most = h, h.named()
+			h.Width, h.Lines = width, rows
 		}
 	}
 	if best != nil && len(best.Names) > MaxFields {
@@ -245,15 +250,32 @@ func (f *Format) delimitedRecords(reader *lines.Reader, each func(Record) error)
 		isHeader = lazy(pattern)
 	}
 	skipped = int64(read - h.Lines)
+	listed, sums := f.Style().SkipLines, newTotals(f.speller, d, h.Separator)
+	unlessTotal := func(record Record) error {
+		if sums.isTotal(record.Text) {
+			skipped++
+			return nil
+		}
+		return each(record)
+	}
 	err = eachLine(from.next, func(line []byte) error {
+		bare := line
+		if d.trims {
+			bare = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		}
+		isLine := func(text string) bool { return text == string(bare) }
 		switch {
-		case slices.ContainsFunc(h.Skipped, func(skipped string) bool { return skipped == string(line) }):
+		case slices.ContainsFunc(h.Skipped, isLine):
+			sums.restart()
+			skipped++
+			return nil
+		case slices.ContainsFunc(listed, isLine):
 			skipped++
 			return nil
 		case isHeader != nil && isHeader().Match(line):
 			return fault.New(fault.Failed, "it has a second header, %.60q, which differs from its first: "+
 				"split it there into two files", line)
-		case d.isComment(line) || len(bytes.Trim(line, blank)) == 0:
+		case d.isComment(line) || len(bytes.Trim(bare, blank)) == 0:
 			skipped++
 			return nil
 		case d.Quote.Spans() && bytes.IndexByte(line, '"') >= 0:
@@ -261,9 +283,9 @@ func (f *Format) delimitedRecords(reader *lines.Reader, each func(Record) error)
 			if err != nil {
 				return err
 			}
-			return each(record)
+			return unlessTotal(record)
 		}
-		return each(Record{Text: line, Original: from.line.Original(), Header: h})
+		return unlessTotal(Record{Text: line, Original: from.line.Original(), Header: h})
 	})
 	return skipped, err
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/daybook/daybook/internal/schema"
@@ -16,7 +15,8 @@ const maxInferredColumns = 200
 // Inferred is the format that a sample suggests.
 type Inferred struct {
 	Spec
-	Warnings []string // Sentences about what the user should check.
+	Warnings  []string   // Sentences about what the user should check.
+	Questions []Question // Spec is not to be used until they are answered.
 }
 
 // Infer completes the spec of a jsonl, csv, tsv or regex format from the text at the start of some objects,
@@ -36,7 +36,11 @@ func Infer(spec Spec, samples [][]byte) Inferred {
 	if in.overflowed {
 		in.warn("The sample has more than %d fields. Only the first %[1]d became columns.", maxInferredColumns)
 	}
+	in.typeFields()
 	in.nameColumns()
+	in.Spec = in.WithCheckedEpochs()
+	in.chooseTotals(samples)
+	in.warnOfAllText()
 	return in.Inferred
 }
 
@@ -45,13 +49,19 @@ type inference struct {
 	fields     []*sampledField // In the order in which they were met.
 	byName     map[string]*sampledField
 	overflowed bool
+
+	// These are of a table.
+	separator byte
+	headed    int      // How many samples seem to have a header.
+	labels    []string // Of the rows that may be totals.
 }
 
 // sampledField is the values of one key, header field or group, without the NULLs.
 type sampledField struct {
 	id, from       string // The name as the format matches it, and as first written.
 	values         []string
-	quoted, nested int // How many are JSON strings, and JSON objects or arrays.
+	quoted, nested int    // How many are JSON strings, and JSON objects or arrays.
+	kind           string // Its type, as a config names it.
 }
 
 func (in *inference) warn(text string, args ...any) {
@@ -89,7 +99,7 @@ func (in *inference) nameColumns() {
 			name = fmt.Sprintf("%.190s_%d", base, n)
 		}
 		taken[name] = true
-		column := ColumnSpec{Name: name, Type: f.typeName()}
+		column := ColumnSpec{Name: name, Type: f.kind}
 		if name != f.id {
 			column.From = f.from
 		}
@@ -104,35 +114,22 @@ func (in *inference) isSpelled(name string) bool {
 	return slices.ContainsFunc(in.fields, func(f *sampledField) bool { return f.id == name })
 }
 
-var (
-	// A leading zero or plus, or a bare exponent as in 12e345, is more likely an id, a phone number or a hash.
-	plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:(?:\.\d+)?[eE][-+]\d+|\.\d+(?:[eE]\d+)?)?$`)
-	timeName    = regexp.MustCompile(`(?:^|_)(?:ts|time|timestamp|datetime|date|epoch|at)(?:_ms|_millis)?$`)
-	camelHump   = regexp.MustCompile(`([a-z])([A-Z])`)
-)
+// A leading zero or plus, or a bare exponent as in 12e345, is more likely an id, a phone number or a hash.
+var plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:(?:\.\d+)?[eE][-+]\d+|\.\d+(?:[eE]\d+)?)?$`)
 
 // typeName returns the narrowest type that holds every value without loss. Integers get 64 bits, to leave room.
 func (f *sampledField) typeName() string {
-	all := func(test func(string) bool) bool {
-		return !slices.ContainsFunc(f.values, func(value string) bool { return !test(value) })
-	}
+	all := func(test func(string) bool) bool { return every(f.values, test) }
 	fit := func(typeName string) bool { return all(func(value string) bool { return Fits(typeName, value) }) }
-	isEpoch := func(unit float64) bool { // From 2001 to 2096.
-		return timeName.MatchString(NameOf(camelHump.ReplaceAllString(f.from, "${1}_${2}"))) && all(func(value string) bool {
-			n, _ := strconv.ParseFloat(value, 64)
-			return 1e9*unit <= n && n < 4e9*unit
-		})
-	}
+	epochs := f.epochTypes()
 	numbers := f.quoted == 0 && all(plainNumber.MatchString)
 	switch {
 	case len(f.values) == 0:
 		return "string"
 	case f.nested == len(f.values):
 		return "json"
-	case numbers && isEpoch(1) && fit("timestamp_seconds"):
-		return "timestamp_seconds"
-	case numbers && isEpoch(1000) && fit("timestamp_millis"):
-		return "timestamp_millis"
+	case len(epochs) == 1:
+		return epochs[0]
 	case numbers && fit("bigint"):
 		return "bigint"
 	case numbers && all(survivesDouble) && fit("double"):

@@ -15,6 +15,7 @@ type sampledMember struct {
 
 // readJSON takes objects from lines, from an array or from indented text, and passes over lines that hold none.
 func (in *inference) readJSON(samples [][]byte) {
+	var objects [][]sampledMember
 	for _, text := range samples {
 		for len(text) > 0 {
 			text = bytes.TrimLeft(text, " \t\n[,]")
@@ -26,14 +27,37 @@ func (in *inference) readJSON(samples [][]byte) {
 				_, text, _ = bytes.Cut(text, []byte("\n"))
 				continue
 			}
-			for _, m := range members {
-				if m.key != "" && strings.Count(m.key, ".") < MaxJSONDepth { // No column can name the others.
-					in.field(strings.ToLower(m.key), m.key).addJSON(m.value)
-				}
-			}
-			text = text[size:]
+			objects, text = append(objects, members), text[size:]
 		}
 	}
+	twins := caseTwins(objects)
+	for _, members := range objects {
+		for _, m := range members {
+			id := strings.ToLower(m.key)
+			if twins[id] {
+				id = `"` + m.key // It is no column's name, so each spelling gets a from.
+			}
+			if m.key != "" && strings.Count(m.key, ".") < MaxJSONDepth { // No column can name the others.
+				in.field(id, m.key).addJSON(m.value)
+			}
+		}
+	}
+}
+
+// caseTwins returns, in lower case, the keys that some object has in two spellings.
+func caseTwins(objects [][]sampledMember) map[string]bool {
+	twins, spellings := map[string]bool{}, map[string]string{}
+	for _, members := range objects {
+		clear(spellings)
+		for _, m := range members {
+			lower := strings.ToLower(m.key)
+			if other, met := spellings[lower]; met && other != m.key {
+				twins[lower] = true
+			}
+			spellings[lower] = m.key
+		}
+	}
+	return twins
 }
 
 // sampleObject returns the members of the object that text starts with, in order, and its length.

@@ -12,15 +12,18 @@ import (
 // sampledTable is a sample cut at one separator.
 type sampledTable struct {
 	rows    [][]string // From the first that is not a title, without the empty ones.
-	width   int        // That of most rows.
-	regular int        // How many rows have it, if it is above 1.
-	total   int        // With the titles.
+	titles  [][]string
+	width   int // That of most rows.
+	regular int // How many rows have it, if it is above 1.
+	total   int // With the titles.
 }
 
 func sampleTable(text []byte, separator rune) sampledTable {
+	text = bytes.ReplaceAll(text, []byte("\n"+byteOrderMark), []byte("\n"))
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
-	rows, _ := reader.ReadAll() // With lazy quotes and any width, nothing is an error.
+	reader.TrimLeadingSpace = separator != '\t' && isSpaced(text, separator) // It would take a tab for a space.
+	rows, _ := reader.ReadAll()                                              // With lazy quotes and any width, nothing is an error.
 	var plain [][]string
 	for line := range strings.SplitSeq(string(text), "\n") {
 		plain = append(plain, strings.Split(strings.ReplaceAll(line, `"`, ""), string(separator)))
@@ -45,7 +48,8 @@ func tableOfRows(rows [][]string) sampledTable {
 	}
 	// A title is narrower than the table, unless a spreadsheet has padded it with empty cells.
 	isBody := func(row []string) bool { return len(row) >= t.width && filledCells(row) >= min(2, t.width) }
-	t.rows = rows[max(0, slices.IndexFunc(rows, isBody)):]
+	start := max(0, slices.IndexFunc(rows, isBody))
+	t.titles, t.rows = rows[:start], rows[start:]
 	return t
 }
 
@@ -58,7 +62,10 @@ func filledCells(row []string) (n int) {
 	return n
 }
 
+var commaInText = lazy(`\D,|,\D`)
+
 // likelySeparator returns the separator that gives the most rows of one width and, among equals, the widest.
+// Commas that are all between digits lose to another, since they may be decimal marks.
 func likelySeparator(samples [][]byte, candidates string) rune {
 	best, bestRows, bestWidth := rune(candidates[0]), 0, 1
 	for _, separator := range candidates {
@@ -67,7 +74,8 @@ func likelySeparator(samples [][]byte, candidates string) rune {
 			t := sampleTable(sample, separator)
 			rows, width = rows+t.regular, max(width, t.width)
 		}
-		if rows > bestRows || (rows == bestRows && width > bestWidth) {
+		wins := width > bestWidth || rows > 0 && best == ',' && !slices.ContainsFunc(samples, commaInText().Match)
+		if rows > bestRows || rows == bestRows && wins {
 			best, bestRows, bestWidth = separator, rows, width
 		}
 	}
@@ -79,10 +87,13 @@ func (in *inference) readTables(samples [][]byte) {
 	if in.Name == "csv" {
 		separator = likelySeparator(samples, separators)
 	}
+	in.separator = byte(separator)
 	var tables []sampledTable
 	headed := 0
 	for _, sample := range samples {
 		if t := sampleTable(sample, separator); len(t.rows) > 0 {
+			in.Trim = in.Trim || isSpaced(sample, separator) || in.hasStrayMark(sample, t.rows[0])
+			t = in.readSecondRow(t, sample)
 			tables = append(tables, t)
 			if isLikelyHeader(t.rows[0]) {
 				headed++
@@ -90,7 +101,8 @@ func (in *inference) readTables(samples [][]byte) {
 		}
 	}
 	in.NoHeader = 2*headed < len(tables)
-	if in.NoHeader {
+	if in.headed = headed; in.NoHeader {
+		in.HeaderRows = 0
 		in.warn("The files seem to have no header, so the columns are numbered: rename them in the config.")
 		if in.Name == "csv" && separator != ',' { // A header shows its own.
 			in.Separator = string(separator)
@@ -104,8 +116,11 @@ func (in *inference) readTables(samples [][]byte) {
 			in.readTable(t)
 		}
 	}
-	isTyped := func(f *sampledField) bool { return f.typeName() != "string" }
-	if headed == 1 && !in.NoHeader && !slices.ContainsFunc(in.fields, isTyped) {
+}
+
+func (in *inference) warnOfAllText() {
+	isTyped := func(f *sampledField) bool { return f.kind != "string" }
+	if in.headed == 1 && !in.NoHeader && !slices.ContainsFunc(in.fields, isTyped) {
 		in.warn("Every field is text, so the first row may be data and not a header: if it is, set header: false.")
 	}
 }
@@ -118,12 +133,22 @@ func (in *inference) readTable(t sampledTable) {
 			header[i] = fmt.Sprintf("column_%d", i+1)
 		}
 	}
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row []string) bool {
+		label := totalLabel(row)
+		if label != "" && !slices.Contains(in.labels, label) {
+			in.labels = append(in.labels, label)
+		}
+		return label != "" || !in.NoHeader && t.repeats(row, 1)
+	})
 	seen := map[string]bool{}
 	for i, title := range header {
 		title = strings.TrimSpace(title)
 		id := cmp.Or(key(title), title)
 		if filledCells(header[i:]) == 0 { // A spreadsheet's empty columns.
 			break
+		}
+		if seen[id] && !slices.ContainsFunc(header[:i], func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), title) }) {
+			id = title // It differs from another only in signs or marks, which in many scripts are vowels.
 		}
 		if id == "" || seen[id] {
 			in.warn("Field %d of the header, %q, has no name of its own, so it got no column.", i+1, title)
@@ -132,7 +157,7 @@ func (in *inference) readTable(t sampledTable) {
 		seen[id] = true
 		f := in.field(id, title)
 		for _, row := range rows {
-			if i < len(row) && row[i] != "" && !slices.Equal(row, header) {
+			if i < len(row) && row[i] != "" {
 				f.values = append(f.values, row[i])
 			}
 		}
@@ -141,8 +166,5 @@ func (in *inference) readTable(t sampledTable) {
 
 // isLikelyHeader reports whether no cell of the row is a number, a date or a time.
 func isLikelyHeader(row []string) bool {
-	return !slices.ContainsFunc(row, func(cell string) bool {
-		cell = strings.TrimSpace(cell)
-		return cell != "" && (plainNumber.MatchString(cell) || Fits("date", cell) || Fits("timestamp", cell))
-	})
+	return !slices.ContainsFunc(row, isValue)
 }

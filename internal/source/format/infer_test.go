@@ -61,7 +61,7 @@ func TestInferredColumnsReadTheirSample(t *testing.T) {
 		{"csv", "Report,,\na,b,c\n1,2,3\n", "a:bigint b:bigint c:bigint", ""},
 		{"csv", "2024-01-01;x\n2024-01-02;y\n", "separator=; headless column_1:date column_2:string", "no header"},
 		{"csv", "a,b\nc,d\n", "a:string b:string", "may be data"},
-		{"tsv", "a\tb\n1,5\t2\n", "a:string b:bigint", ""},
+		{"tsv", "a\tb\n1,5\t2\n", "a:double b:bigint", "decimal comma"},
 		{format.Combined, `::1 - - [01/Jan/2024:00:00:00 +0100] "GET /\" HTTP/1.1" 200 5 "-" "curl"` + "\n" + `::1 - - [01/Jan/2024:00:00:00 +0100] "-" 408 -`,
 			"client_ip:string ident:string remote_user:string request_time:timestamp request:string status:bigint bytes_sent:bigint referer:string user_agent:string", ""},
 	} {

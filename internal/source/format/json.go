@@ -95,10 +95,11 @@ type jsonKeys struct {
 	slots int
 	// whole and nested are, for each field, the slots of the two places that Field.Path names.
 	whole, nested []int
+	rivals        [][]Field // As rivalsOf returns them.
 }
 
 func keysOf(fields []Field) *jsonKeys {
-	keys := new(jsonKeys)
+	keys := &jsonKeys{rivals: rivalsOf(fields)}
 	for _, field := range fields {
 		whole, path := field.Path()
 		key := keys.add([]string{whole})
@@ -147,40 +148,38 @@ var lowerASCII = func() (lower [256]byte) {
 	return lower
 }()
 
-// find notes that the key is the member at that index, and then looks for its inner keys. Of two alike, the first counts.
-func (o *scanned) find(key *jsonKey, at int32, found []int32) {
+// find notes that the key is the member at that index, and then looks for its inner keys.
+// Of two alike, the first counts. It reports whether it met such a second.
+func (o *scanned) find(key *jsonKey, at int32, found []int32) (twice bool) {
 	if found[key.slot] != 0 {
-		return
+		return true
 	}
 	found[key.slot] = at + 1
 	if key.inner == nil || o.text[o.members[at].value] != '{' {
-		return
+		return false
 	}
 	for i := at + 1; i < o.members[at].next; i = o.members[i].next {
 		if inner := key.lookUp(o.text[o.members[i].start:o.members[i].keyEnd]); inner != nil {
-			o.find(inner, i, found)
+			twice = o.find(inner, i, found) || twice
 		}
 	}
+	return twice
 }
 
 func (f *Format) parseJSON(record Record, row []Value) bool {
 	if record.isScanned() {
 		return f.fillFrom(record.scanned, row)
 	}
-	text := skipJSONSpace(record.Content())
-	for len(text) > 0 && isJSONSpace(text[len(text)-1]) {
-		text = text[:len(text)-1]
-	}
-	if !startsWith(text, '{') {
-		return false
-	}
 	s := scanners.Get().(*scanner)
 	defer s.release()
-	object, ok := s.scan(text)
-	return ok && len(object.text) == len(text) && f.fillFrom(&object, row)
+	object, ok := s.scanWhole(record.Content(), MaxParsedJSONBytes)
+	return ok && f.fillFrom(&object, row)
 }
 
 func (f *Format) fillFrom(o *scanned, row []Value) bool {
+	if f.ExactKeys && f.keys.rivals != nil {
+		return f.fillBySpelling(o, row)
+	}
 	// For each slot, the index of its member plus one. Most formats' fit on the stack.
 	found := append(make([]int32, 0, 128), make([]int32, f.keys.slots)...)
 	var extra []byte
@@ -189,32 +188,42 @@ func (f *Format) fillFrom(o *scanned, row []Value) bool {
 		key := f.keys.root.lookUp(o.text[m.start:m.keyEnd])
 		if key == nil || !key.isColumn {
 			extra = append(append(extra, ','), o.text[m.start:m.end]...)
-		} else if found[key.slot] != 0 {
-			return false // Either of the two could be meant.
 		}
-		if key != nil {
-			o.find(key, i, found)
+		switch twice := key != nil && o.find(key, i, found); {
+		case twice && f.ExactKeys:
+			return f.fillBySpelling(o, row)
+		case twice && key.isColumn && found[key.slot] != i+1:
+			return false // Either of the two could be meant.
 		}
 	}
 	for i := range f.Fields {
-		at := cmp.Or(found[f.keys.whole[i]], found[f.keys.nested[i]])
-		if at == 0 {
-			row[i].set(nil)
-			continue
-		}
-		value := o.text[o.members[at-1].value:o.members[at-1].end]
-		switch {
-		case value[0] == 'n':
-			value = nil
-		case value[0] == '"' && f.Fields[i].Part != Verbatim:
-			value = decodeString(value)
-		}
-		row[i].set(value)
+		o.fill(&row[i], cmp.Or(found[f.keys.whole[i]], found[f.keys.nested[i]]), f.Fields[i].Part)
 	}
-	if extra != nil {
-		extra[0] = '{'
-		extra = append(extra, '}')
-	}
-	row[len(f.Fields)].set(extra)
+	row[len(f.Fields)].set(asObject(extra))
 	return true
+}
+
+// fill sets a value to that of a member, given as its index plus one, or 0 for none.
+func (o *scanned) fill(v *Value, at int32, part Part) {
+	if at == 0 {
+		v.set(nil)
+		return
+	}
+	value := o.text[o.members[at-1].value:o.members[at-1].end]
+	switch {
+	case value[0] == 'n':
+		value = nil
+	case value[0] == '"' && part != Verbatim:
+		value = decodeString(value)
+	}
+	v.set(value)
+}
+
+// asObject puts members that each follow a comma in braces. It returns nil for none.
+func asObject(members []byte) []byte {
+	if members == nil {
+		return nil
+	}
+	members[0] = '{'
+	return append(members, '}')
 }

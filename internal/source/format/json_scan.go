@@ -40,7 +40,20 @@ type scanned struct {
 
 // scan reads the object that the text starts with, if that is valid, and neither too long nor too deep to parse.
 func (s *scanner) scan(text []byte) (object scanned, ok bool) {
-	s.text, s.first = text[:min(len(text), MaxParsedJSONBytes)], len(s.members)
+	return s.scanUpTo(text, MaxParsedJSONBytes)
+}
+
+// scanWhole reads text that is one object of at most that length, and white space.
+func (s *scanner) scanWhole(text []byte, limit int) (object scanned, ok bool) {
+	if text = skipJSONSpace(text); !startsWith(text, '{') {
+		return scanned{}, false
+	}
+	object, ok = s.scanUpTo(text, limit)
+	return object, ok && len(skipJSONSpace(text[len(object.text):])) == 0
+}
+
+func (s *scanner) scanUpTo(text []byte, limit int) (object scanned, ok bool) {
+	s.text, s.first = text[:min(len(text), limit)], len(s.members)
 	end := s.object(0, 1)
 	if end == invalid {
 		s.members = s.members[:s.first]

@@ -6,7 +6,7 @@ import (
 	"github.com/daybook/daybook/internal/schema"
 )
 
-// The access logs of Application, Network and Classic Load Balancers.
+// The logs of Application, Network and Classic Load Balancers.
 
 var alb = func() *Format {
 	fields := slices.Concat(
@@ -26,7 +26,24 @@ var alb = func() *Format {
 			classification classification_reason transformed_host transformed_uri request_transform_status`,
 			"trace_id domain_name chosen_cert_arn conn_trace_id ip_address"),
 		Endings: []Ending{ending(fields, "target_group_arn", "target_group_arn", `-|arn:[^/]+/[^/]+/[0-9a-f]{16}`)},
-	})
+	}).revised(forms{
+		aliases: map[string]string{"request": "request_line", "lambda_error_reason": "error_reason"},
+		marks:   []string{"elb_status_code"},
+	}, texts("target_error_code elb_error_code"))
+}()
+
+var albConnection = func() *Format {
+	fields := slices.Concat(
+		required(typed(schema.Timestamp, "time")), texts("client_ip"), typed(schema.Int, "client_port listener_port"),
+		texts("tls_protocol tls_cipher"), typed(schema.Double, "tls_handshake_latency"),
+		texts("leaf_client_cert_subject leaf_client_cert_validity leaf_client_cert_serial_number tls_verify_status"),
+		texts("conn_trace_id tls_keyexchange elb ip_address"),
+	)
+	return loadBalancer("alb_connection", fields, Versions{
+		Widths:  []int{11, 12},
+		Quotes:  quotesOf(fields, "", "leaf_client_cert_subject leaf_client_cert_validity conn_trace_id tls_keyexchange elb ip_address"),
+		Endings: []Ending{ending(fields, "tls_verify_status", "tls_verify_status", `-|Success|Failed:[A-Za-z]+`)},
+	}).withForms(forms{aliases: map[string]string{"time": "timestamp"}, marks: []string{"tls_verify_status", "listener_port"}})
 }()
 
 var nlb = func() *Format {

@@ -17,7 +17,9 @@ type Meaning struct {
 	Quote     Quote                    `json:"quote,omitempty"`
 	NoHeader  bool                     `json:"no_header,omitempty"`
 	Encoding  string                   `json:"encoding,omitempty"`
+	Envelope  string                   `json:"envelope,omitempty"`
 	Columns   map[string]ColumnMeaning `json:"columns,omitempty"` // Those of the config.
+	Style
 }
 
 // ColumnMeaning is where a column's value is in a record, and how it is read.
@@ -29,10 +31,13 @@ type ColumnMeaning struct {
 
 // Meaning returns what the spec that made the format says. It has no columns for a preset as it comes.
 func (f *Format) Meaning(spec Spec) Meaning {
+	f = cmp.Or(f.message, f)
 	m := Meaning{Pattern: spec.Pattern, NoHeader: spec.NoHeader, Encoding: f.Encoding.Name(), Columns: map[string]ColumnMeaning{}}
+	m.Style = f.Style()
+	m.Envelope = spec.Envelope
 	d, fields := f.Delimited, f.Fields
-	if preset, ok := Lookup(f.Name); ok {
-		fields = fields[len(preset.Fields):]
+	if _, ok := Lookup(f.Name); ok {
+		fields = slices.DeleteFunc(slices.Clone(fields), func(field Field) bool { return !field.configured })
 	}
 	if f.IsCSV() {
 		m.Quote = d.Quote
@@ -80,9 +85,13 @@ func (m Meaning) Changes(next Meaning) (changes []string) {
 	}
 	compare("pattern", shown(m.Pattern), shown(next.Pattern))
 	compare("encoding", cmp.Or(m.Encoding, "utf-8"), cmp.Or(next.Encoding, "utf-8"))
+	compare("envelope", shown(m.Envelope), shown(next.Envelope))
 	compare("header", fmt.Sprint(!m.NoHeader), fmt.Sprint(!next.NoHeader))
 	compare("separator", shown(m.Separator), shown(next.Separator))
 	compare("quote", shown(string(m.Quote)), shown(string(next.Quote)))
+	for i, was := range m.settings() {
+		compare(was[0], cmp.Or(was[1], "unset"), cmp.Or(next.settings()[i][1], "unset"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(m.Columns)) {
 		was := m.Columns[name]
 		is, kept := next.Columns[name]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet"
 	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/google/uuid"
 
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/schema"
@@ -32,6 +33,8 @@ const (
 	ParquetArray
 	ParquetMap
 	ParquetStruct
+	ParquetTime
+	ParquetUUID
 )
 
 // ParquetField is a column of a Parquet file, or a part of one.
@@ -43,7 +46,7 @@ type ParquetField struct {
 
 	levels      parquetLevels // Those at which it is not NULL.
 	first, end  int           // The file's leaf columns that hold it.
-	ticksPerMil int64         // Of a timestamp in 64 bits.
+	ticksPerMil int64         // Of a time of day, or a timestamp in 64 bits.
 }
 
 // parquetLevels are Parquet's definition and repetition levels, and how deep in the schema they are reached.
@@ -61,9 +64,10 @@ var kindTypes = map[ParquetKind]schema.Type{
 	ParquetArray: schema.Array, ParquetMap: schema.Map, ParquetStruct: schema.Struct,
 }
 
-// HasFineTimes reports whether the field, or a part of it, is a time that can be finer than a millisecond.
-func (p ParquetField) HasFineTimes() bool {
-	return p.Kind == ParquetTimestamp && p.ticksPerMil != 1 || slices.ContainsFunc(p.Fields, ParquetField.HasFineTimes)
+// BeyondQueries reports whether the field, or a part of it, is one that Athena would round or has no type for.
+func (p ParquetField) BeyondQueries() bool {
+	return p.Kind == ParquetTimestamp && p.ticksPerMil != 1 || p.Kind == ParquetTime || p.Kind == ParquetUUID ||
+		slices.ContainsFunc(p.Fields, ParquetField.BeyondQueries)
 }
 
 // Type returns the field's type in a Glue table over the file.
@@ -224,6 +228,12 @@ func (p *ParquetField) setScalar(node *pqschema.PrimitiveNode) (ok bool) {
 	case pqschema.TimestampLogicalType:
 		p.Kind, p.ticksPerMil = ParquetTimestamp, ticksPerMil[logical.TimeUnit()]
 		return p.ticksPerMil != 0
+	case pqschema.TimeLogicalType:
+		p.Kind, p.ticksPerMil = ParquetTime, ticksPerMil[logical.TimeUnit()]
+		return p.ticksPerMil != 0
+	case pqschema.UUIDLogicalType:
+		p.Kind = ParquetUUID
+		return node.TypeLength() == len(uuid.UUID{})
 	default:
 		return false
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
@@ -228,7 +229,7 @@ func TestParquetRefusals(t *testing.T) {
 		"more rows":                 claiming(36),
 		"nests more than":           parquetOf(t, []arrow.Field{deep}, "[]"),
 		"is there twice":            parquetOf(t, []arrow.Field{number, nullableField("N", number.Type)}, "[]"),
-		`"t" has the Parquet type`:  parquetOf(t, []arrow.Field{nullableField("t", arrow.FixedWidthTypes.Time32ms)}, "[]"),
+		`"t" has the Parquet type`:  parquetOf(t, []arrow.Field{nullableField("t", arrow.FixedWidthTypes.Float16)}, "[]"),
 		"neither strings nor integ": parquetOf(t, []arrow.Field{nullableField("m", arrow.MapOf(arrow.PrimitiveTypes.Float64, number.Type))}, "[]"),
 	} {
 		if _, err := parquetLines(bytes.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
@@ -237,5 +238,23 @@ func TestParquetRefusals(t *testing.T) {
 	}
 	if got, err := parquetLines(strings.NewReader("")); got != nil || err != nil {
 		t.Errorf("an empty object gave %v, %v", got, err)
+	}
+}
+
+// Stored checksums depend on these bytes too.
+func TestParquetTimesOfDayAndUUIDs(t *testing.T) {
+	content := parquetOf(t, []arrow.Field{
+		nullableField("ms", arrow.FixedWidthTypes.Time32ms), nullableField("us", arrow.FixedWidthTypes.Time64us),
+		nullableField("ns", arrow.ListOf(arrow.FixedWidthTypes.Time64ns)), nullableField("id", extensions.NewUUIDType()),
+	}, `[{"ms":"10:20:30.010","us":"00:00:00","ns":["23:59:59.999999999"],"id":"00112233-4455-6677-8899-aabbccddeeff"},{"ms":86400000}]`)
+	got, err := parquetLines(bytes.NewReader(content))
+	require.NoError(t, err)
+	require.Equal(t, []string{
+		`{"ms":"10:20:30.01","us":"00:00:00","ns":["23:59:59.999999999"],"id":"00112233-4455-6677-8899-aabbccddeeff"}`, `{"ms":"24:00:00"}`,
+	}, got)
+	header, err := ParquetHeader(func(int64) ([]byte, error) { return content, nil })
+	require.NoError(t, err)
+	for _, field := range header.Parquet {
+		require.True(t, field.BeyondQueries(), field.Name)
 	}
 }

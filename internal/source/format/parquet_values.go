@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/google/uuid"
 )
 
 // A Parquet number whose size is in this range is written without an exponent.
@@ -65,6 +66,8 @@ func appendParquetBytes[T ~[]byte](text []byte, field *ParquetField, value T) []
 	switch field.Kind {
 	case ParquetString:
 		return appendParquetString(text, value)
+	case ParquetUUID:
+		return strconv.AppendQuote(text, uuid.UUID(value).String())
 	case ParquetDecimal:
 		n := new(big.Int).SetBytes(value)
 		if len(value) > 0 && value[0] >= 0x80 { // Two's complement.
@@ -104,9 +107,21 @@ func appendParquetInteger[T int32 | int64](text []byte, field *ParquetField, val
 		return time.Unix(n*secondsPerDay, 0).UTC().AppendFormat(text, `"2006-01-02"`)
 	case ParquetTimestamp:
 		return appendMillis(text, nearest(n, field.ticksPerMil))
+	case ParquetTime:
+		return appendTimeOfDay(text, n, field.ticksPerMil*1000)
 	default:
 		return strconv.AppendInt(text, n, 10)
 	}
+}
+
+// appendTimeOfDay keeps all the digits. A value outside the day, such as 24:00:00, does not wrap around.
+func appendTimeOfDay(text []byte, ticks, perSecond int64) []byte {
+	sign, seconds, nanos := "", ticks/perSecond, ticks%perSecond*(1e9/perSecond)
+	if ticks < 0 {
+		sign, seconds, nanos = "-", -seconds, -nanos
+	}
+	fraction := strings.TrimRight(fmt.Sprintf(".%09d", nanos), ".0")
+	return fmt.Appendf(text, `"%s%02d:%02d:%02d%s"`, sign, seconds/3600, seconds/60%60, seconds%60, fraction)
 }
 
 func appendParquetInt96(text []byte, _ *ParquetField, value parquet.Int96) []byte {

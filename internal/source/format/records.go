@@ -54,10 +54,13 @@ func (f *Format) Records(r io.Reader, each func(Record) error) error {
 }
 
 // Scan is Records, and also counts the lines that are no records: titles, comments, repeats of the header
-// and rows of only separators. Blank lines and the object's own header are not among them.
+// rows of only separators and control messages. Blank lines and the object's own header are not among them.
 func (f *Format) Scan(r io.Reader, each func(Record) error) (skipped int64, _ error) {
 	if f.Parquet {
 		return 0, parquetRecords(r, each)
+	}
+	if f.forms != nil && !f.HasEnvelope() {
+		return f.scanForm(r, each)
 	}
 	reader, err := lines.NewReader(r, f.Encoding)
 	if err != nil {
@@ -65,6 +68,8 @@ func (f *Format) Scan(r io.Reader, each func(Record) error) (skipped int64, _ er
 	}
 	defer reader.Close()
 	switch {
+	case f.HasEnvelope():
+		return eventRecords(reader, each)
 	case f.JSON != nil:
 		return 0, f.JSON.records(reader, each)
 	case f.HasHeaders():
@@ -81,6 +86,9 @@ func (f *Format) IsCSV() bool { return f.Delimited != nil && f.Delimited.Quote !
 
 // ReadHeader returns the header that Records would give an object's records.
 func (f *Format) ReadHeader(r io.Reader) (*Header, error) {
+	if f.forms != nil {
+		return f.readFormHeader(r)
+	}
 	reader, err := lines.NewReader(r, f.Encoding)
 	if err != nil {
 		return nil, err

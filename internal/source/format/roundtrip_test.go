@@ -227,7 +227,7 @@ func TestLoadBalancerLinesOfAnyAgeReadBack(t *testing.T) {
 			request_verb,request_url,request_proto:request user_agent:quoted ssl_cipher ssl_protocol target_group_arn:arn trace_id:quoted domain_name:quoted
 			chosen_cert_arn:quoted matched_rule_priority:int request_creation_time:timestamp actions_executed:quoted redirect_url:quoted
 			lambda_error_reason:quoted target_port_list:quoted target_status_code_list:quoted classification:quoted classification_reason:quoted
-			conn_trace_id transformed_host:quoted transformed_uri:quoted request_transform_status:quoted ip_address`, []int{17, 18, 20, 21, 23, 24, 25, 27, 29, 30, 33}},
+			conn_trace_id transformed_host:quoted transformed_uri:quoted request_transform_status:quoted ip_address target_error_code:quoted elb_error_code`, []int{17, 18, 20, 21, 23, 24, 25, 27, 29, 30, 33}},
 		{"nlb", `type version:first time:timestamp elb listener_id client:address target:address tcp_connection_time_ms:double tls_handshake_time_ms:double
 			received_bytes:bigint sent_bytes:bigint incoming_tls_alert:int cert_arn certificate_serial tls_cipher_suite tls_protocol_version tls_named_group
 			domain_name alpn_fe_protocol alpn_be_protocol alpn_client_preference_list:list tls_connection_creation_time:timestamp`, []int{18, 21, 22}},

@@ -59,7 +59,7 @@ func TestEverySampleHasItsRecordsAndValues(t *testing.T) {
 	}
 	for _, f := range format.Presets() {
 		files, err := os.ReadDir(filepath.Join(root, f.Name))
-		if err != nil {
+		if err != nil && !os.IsNotExist(err) { // Some formats have no public sample.
 			t.Fatal(err)
 		}
 		for _, file := range files {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gosimple/unidecode"
+
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/lines"
 )
@@ -26,6 +28,15 @@ type Spec struct {
 	Quote     string       `json:"quote,omitempty"`     // Of csv and tsv. "" is QuoteAuto.
 	NoHeader  bool         `json:"no_header,omitempty"` // Of csv and tsv: the columns are the fields, in order.
 	Encoding  string       `json:"encoding,omitempty"`  // "" is UTF-8.
+	Envelope  string       `json:"envelope,omitempty"`  // CloudWatchLogs, or "" if the objects hold the records themselves.
+	// ExactKeys gives a column the JSON key that is spelled as in the config, if others differ from it only in case.
+	// Rows that were loaded without it left such a record unparsed, or took the first of the keys.
+	ExactKeys bool `json:"exact_keys,omitempty"`
+	Style
+	// FirstEdition asks for a preset as it first was. A receipt stores the Edition beside the spec.
+	FirstEdition bool `json:"-"`
+	// CheckedEpochs refuses epochs below MinEpochMillis. Only the specs of rows that were loaded without that check lack it.
+	CheckedEpochs bool `json:"checked_epochs,omitempty"`
 }
 
 // ColumnSpec is a column as a config has it.
@@ -50,6 +61,8 @@ var typeNames = map[string]Field{
 	"timestamp":         {Column: schema.Column{Type: schema.Timestamp}},
 	"timestamp_seconds": {Column: schema.Column{Type: schema.Timestamp}, Clock: Seconds},
 	"timestamp_millis":  {Column: schema.Column{Type: schema.Timestamp}, Clock: Millis},
+	"timestamp_micros":  {Column: schema.Column{Type: schema.Timestamp}, Clock: Micros},
+	"timestamp_nanos":   {Column: schema.Column{Type: schema.Timestamp}, Clock: Nanos},
 }
 
 // typeSynonyms are what other tools call them.
@@ -83,9 +96,10 @@ var (
 
 const maxColumnName = 200
 
-// NameOf returns a valid column name for a header's field or a JSON key. It may be one that schema.IsReserved refuses.
+// NameOf returns a valid column name for a header's field or a JSON key, with other scripts in Latin letters.
+// It may be one that schema.IsReserved refuses.
 func NameOf(text string) string {
-	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(text), "_"), "_")
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(unidecode.Unidecode(text)), "_"), "_")
 	if !validColumn.MatchString(name) {
 		name = "column_" + name
 	}
@@ -118,6 +132,9 @@ func New(spec Spec) (*Format, error) {
 			return nil, err
 		}
 	}
+	if spec.ExactKeys {
+		f = f.withExactKeys()
+	}
 	added := schema.NamesOf(f.TableColumns()[len(f.Columns):])
 	for i, column := range f.Columns {
 		switch {
@@ -131,7 +148,10 @@ func New(spec Spec) (*Format, error) {
 			return nil, fmt.Errorf("the column %s is there twice: keep one", column.Name)
 		}
 	}
-	return f, nil
+	if f, err = f.styled(spec); err != nil || spec.Envelope == "" {
+		return f, err
+	}
+	return f.enveloped(spec)
 }
 
 func fieldsOf(columns []ColumnSpec) ([]Field, error) {
@@ -157,6 +177,9 @@ func fieldsOf(columns []ColumnSpec) ([]Field, error) {
 
 func build(spec Spec, fields []Field) (*Format, error) {
 	preset, isPreset := Lookup(spec.Name)
+	if isPreset {
+		preset = preset.editionFor(spec, fields)
+	}
 	switch {
 	case isPreset && len(fields) == 0:
 		return preset, nil
@@ -180,7 +203,7 @@ func asText(fields []Field) []Field { return with(fields, func(f *Field) { f.Par
 
 // extended returns a preset with more columns: keys that it does not know, or fields that AWS has added since.
 func (f *Format) extended(fields []Field) (*Format, error) {
-	more := Format{Name: f.Name, Dash: f.Dash, JSON: f.JSON}
+	more := Format{Name: f.Name, Dash: f.Dash, JSON: f.JSON, forms: f.forms}
 	switch {
 	case f.Delimited != nil:
 		fields, more.Delimited = asText(fields), new(*f.Delimited)

@@ -7,7 +7,7 @@ import (
 	"github.com/daybook/daybook/internal/schema"
 )
 
-// VPC flow logs as text. A file's header says which fields it has.
+// VPC flow logs, to version 11. A file's header says which fields it has. Firehose gets each line as a JSON message.
 var vpcflow = func() *Format {
 	usual := slices.Concat(
 		typed(schema.Int, "version"), texts("account_id interface_id srcaddr dstaddr"), typed(schema.Int, "srcport dstport protocol"),
@@ -30,5 +30,5 @@ var vpcflow = func() *Format {
 			ending(fields, "log_status", "log_status", `-|OK|NODATA|SKIPDATA`),
 		}},
 		HeaderPattern: `(?i)^( *(?:[a-z][a-z0-9_-]* +)*?(?:` + names + `)(?: +[a-z][a-z0-9_-]*)* *)$`,
-	}})
+	}}).revised(forms{line: "message", marks: []string{"srcaddr", "dstaddr", "interface-id", "log-status"}})
 }()

@@ -17,7 +17,7 @@ var (
 	distributionID = regexp.MustCompile(`^(?i:distributionid=)?E[A-Z0-9]+$`)
 	cloudFrontName = regexp.MustCompile(`^[A-Z0-9]+\.\d{4}(?:-\d\d){3}\.[^/]+$`)
 	// awsFolder matches the folders that say what kind of log lies below.
-	awsFolder = regexp.MustCompile(`^(?:AWSLogs|CloudTrail(?:-\w+)?|CloudFront|WAFLogs|elasticloadbalancing|vpcflowlogs|aws-service=.+)$`)
+	awsFolder = regexp.MustCompile(`^(?:AWSLogs|CloudTrail(?:-\w+)?|CloudFront|WAFLogs|elasticloadbalancing|vpcflowlogs|vpcdnsquerylogs|network-firewall|aws-service=.+)$`)
 
 	// Shapes that AWS writes. They come before the leftmost date, which may be part of a bucket's name.
 	// The group is what precedes the shape.
@@ -58,6 +58,21 @@ func Detect(keys []string) string {
 	}
 	return l.template
 }
+
+// Lead returns what comes before the part of a key that places it, and whether the key has such a part.
+func Lead(key string) (lead string, dated bool) {
+	lead, shape := split(key)
+	return lead, shape != ""
+}
+
+// IsAccount reports whether a folder is named for an AWS account.
+func IsAccount(name string) bool { return accountID.MatchString(name) }
+
+// IsOrganization reports whether a folder is named for an AWS organization.
+func IsOrganization(name string) bool { return organizationID.MatchString(name) }
+
+// IsRegion reports whether a folder is named for an AWS region.
+func IsRegion(name string) bool { return region.MatchString(name) }
 
 // split returns what comes before the date that places key, and the template from there on.
 func split(key string) (lead, shape string) {
@@ -110,6 +125,12 @@ func generalise(leads [][]string, shape string) (string, bool) {
 		case same && first[i] == optionalOrganization:
 		case follows("WAFLogs", "{region}") && free("{acl}"):
 			segments[i] = "{acl}"
+		case follows("vpcdnsquerylogs") && free("{vpc}"):
+			segments[i] = "{vpc}"
+		case follows("network-firewall") && free("{log_type}"):
+			segments[i] = "{log_type}"
+		case follows("{log_type}", "{region}") && free("{firewall}"):
+			segments[i] = "{firewall}"
 		case all(distributionID.MatchString) && follows("CloudFront") && free("{distribution}"):
 			segments[i] = "{distribution}"
 		case all(accountID.MatchString) && free("{account}"):

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"bufio"
+	"compress/bzip2"
 	"errors"
 	"io"
 
@@ -18,7 +19,28 @@ type content struct {
 	gzip        gzip.Reader
 	zstd        *zstd.Decoder
 	frames      zstdFrames
+	bzip2       io.Reader
 	compression string
+	inner       *content // It reads what this one has decompressed, which may be compressed too.
+}
+
+// MaxLayers is how many times an object may have been compressed. CloudWatch Logs and Firehose each do it once.
+const MaxLayers = 3
+
+// unwrap opens each layer of compression, and returns the content that has none.
+func (c *content) unwrap(r io.Reader) (*content, error) {
+	for layers := 0; ; layers++ {
+		if err := c.open(r); err != nil || c.compression == "" {
+			return c, err
+		}
+		if layers == MaxLayers {
+			return nil, fault.New(fault.Failed, "the data is compressed more than %d times over: decompress it", MaxLayers)
+		}
+		if c.inner == nil {
+			c.inner = new(content)
+		}
+		r, c = c, c.inner
+	}
 }
 
 func (c *content) open(r io.Reader) error {
@@ -33,11 +55,17 @@ func (c *content) open(r io.Reader) error {
 		return c.nextMember()
 	case Zstd:
 		return c.openZstd()
+	case Bzip2:
+		c.bzip2 = bzip2.NewReader(c.buffered)
 	}
 	return nil
 }
 
-func (c *content) release() { c.source = source{} }
+func (c *content) release() {
+	for ; c != nil; c = c.inner {
+		c.source, c.bzip2 = source{}, nil
+	}
+}
 
 func (c *content) Read(p []byte) (int, error) {
 	switch c.compression {
@@ -45,6 +73,12 @@ func (c *content) Read(p []byte) (int, error) {
 		return c.readGzip(p)
 	case Zstd:
 		return c.readZstd(p)
+	case Bzip2:
+		n, err := c.bzip2.Read(p)
+		if err != nil && !IsEnd(err) {
+			err = c.explain(err)
+		}
+		return n, err
 	}
 	return c.buffered.Read(p)
 }

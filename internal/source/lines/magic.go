@@ -10,8 +10,9 @@ import (
 
 // The values of Reader.Compression, besides "" for none.
 const (
-	Gzip = "gzip"
-	Zstd = "zstd"
+	Gzip  = "gzip"
+	Zstd  = "zstd"
+	Bzip2 = "bzip2"
 )
 
 const magicBytes = 16 // Enough to tell every kind of content below.
@@ -33,7 +34,7 @@ var unsupported = []struct{ magic, what, fix string }{
 
 var alternatingZeros = regexp.MustCompile(`^\x00?(?:[\t-~]\x00){4}`)
 
-const recompress = "decompress it, or use gzip or zstd"
+const recompress = "decompress it, or use gzip, zstd or bzip2"
 
 func compressionOf(start []byte) string {
 	switch {
@@ -42,11 +43,13 @@ func compressionOf(start []byte) string {
 	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")),
 		len(start) >= 4 && start[0]&0xf0 == 0x50 && string(start[1:4]) == "\x2a\x4d\x18": // A skippable frame.
 		return Zstd
+	case len(start) >= 10 && string(start[:3]) == "BZh" && (string(start[4:10]) == "1AY&SY" || string(start[4:10]) == "\x17rE8P\x90"):
+		return Bzip2 // With the start of a block or of the end, since text may start with BZh too.
 	}
 	return ""
 }
 
-// refuseUnsupported looks at the start of content that has been decompressed once.
+// refuseUnsupported looks at the start of content that has been decompressed.
 func refuseUnsupported(start []byte, isUTF16 bool) error {
 	refuse := func(what, fix string) error {
 		return fault.New(fault.Failed, "the data is %s, which is not supported: %s", what, fix)
@@ -57,10 +60,8 @@ func refuseUnsupported(start []byte, isUTF16 bool) error {
 		}
 	}
 	switch {
-	case compressionOf(start) != "":
-		return refuse("compressed twice", "decompress it once")
-	case len(start) >= 10 && string(start[:3]) == "BZh" && (string(start[4:10]) == "1AY&SY" || string(start[4:10]) == "\x17rE8P\x90"):
-		return refuse("compressed with bzip2", recompress)
+	case compressionOf(start) != "": // It was not seen behind a long run of empty gzip members.
+		return refuse("compressed again behind empty data", "decompress it once")
 	case !isUTF16 && alternatingZeros.Match(start):
 		return refuse("UTF-16 with no byte order mark", "save it as UTF-8, or set encoding to utf-16le or utf-16be")
 	case bytes.HasPrefix(start, []byte("PAR1\x15")): // With the first byte of Thrift, since text may start with PAR1 too.

@@ -42,6 +42,7 @@ var pool = sync.Pool{New: func() any { return &buffers{window: make([]byte, wind
 // Reader reads the lines of one object. It is not safe for concurrent use.
 type Reader struct {
 	pooled           *buffers
+	text             *content
 	compression      string
 	decoder          transform.Transformer
 	lfBytes, crBytes string // In the encoding.
@@ -50,13 +51,16 @@ type Reader struct {
 	afterCR          bool   // The last line ended in a CR, to which an LF may belong.
 	buf              []byte // Text read so far; buf[start:] has not been returned yet.
 	start            int
-	lf, cr           int  // No LF, or CR, lies between start and here. This keeps the search linear.
-	line             Line // The last that was returned.
+	lf, cr           int    // No LF, or CR, lies between start and here. This keeps the search linear.
+	seam             []byte // Unless it is nil, a line also ends after its first byte.
+	seamless         int    // So many bytes from start on begin no seam.
+	line             Line   // The last that was returned.
 	decoded          []byte
 	err              error // What follows buf: nil for more text, io.EOF or a failure.
 }
 
-// NewReader reads r, which is plain or in gzip or zstd. A byte order mark of UTF-8 or UTF-16 overrides the encoding.
+// NewReader reads r, which is plain, or in gzip, zstd or bzip2 up to MaxLayers deep.
+// A byte order mark of UTF-8 or UTF-16 overrides the encoding.
 //
 // Damaged or unsupported content is a fault.Failed error, from here or from Next, to which the
 // caller adds the object's name. Errors of r itself are returned unchanged.
@@ -70,8 +74,8 @@ func NewReader(r io.Reader, encoding Encoding) (*Reader, error) {
 	return reader, nil
 }
 
-func (r *Reader) begin(src io.Reader, encoding Encoding) error {
-	if err := r.pooled.content.open(src); err != nil {
+func (r *Reader) begin(src io.Reader, encoding Encoding) (err error) {
+	if r.text, err = r.pooled.content.unwrap(src); err != nil {
 		return err
 	}
 	r.compression = r.pooled.content.compression
@@ -96,7 +100,7 @@ func (r *Reader) fillStart() error {
 	return nil
 }
 
-// Compression returns Gzip, Zstd or "", as the content shows.
+// Compression returns Gzip, Zstd, Bzip2 or "", as the outermost layer shows.
 func (r *Reader) Compression() string { return r.compression }
 
 // IsUTF16 reports whether the object's text is UTF-16. Its lines are returned as UTF-8 all the same.
@@ -107,6 +111,21 @@ func (r *Reader) Line() *Line { return &r.line }
 
 // SetLimit sets the length of the longest line from here on, in place of MaxBytes.
 func (r *Reader) SetLimit(maxBytes int) { r.limit = maxBytes }
+
+// SetSeam makes a line also end after the first byte of that text, for records that are written with no line end between them.
+func (r *Reader) SetSeam(seam string) { r.seam = []byte(seam) }
+
+// toSeam returns the start of the unread line up to its first seam, or nil.
+func (r *Reader) toSeam(line []byte) []byte {
+	if r.seam == nil || r.IsUTF16() {
+		return nil
+	}
+	if i := bytes.Index(line[r.seamless:], r.seam); i >= 0 {
+		return line[: r.seamless+i+1 : r.seamless+i+1]
+	}
+	r.seamless = max(0, len(line)-len(r.seam))
+	return nil
+}
 
 // Next returns the next line that is not blank, as valid UTF-8 without its line end, or io.EOF.
 // The slice is valid until the next call of Next or Close.
@@ -133,10 +152,16 @@ func (r *Reader) NextRaw() ([]byte, error) {
 		r.lf, r.cr = r.find(r.lfBytes, r.lf), r.find(r.crBytes, r.cr)
 		end := min(r.lf, r.cr)
 		line := r.buf[r.start:end:end]
+		piece := r.toSeam(line)
+		if piece != nil {
+			line = piece
+		}
 		switch {
 		case len(line)/unit > r.limit:
 			return nil, fault.New(fault.Failed,
 				"a line is longer than the limit of %d MiB: check that this is a log with one record per line", r.limit>>20)
+		case piece != nil:
+			r.start += len(piece)
 		case end < len(r.buf):
 			r.start, r.afterCR = end+unit, end == r.cr
 		case r.err == nil:
@@ -147,6 +172,7 @@ func (r *Reader) NextRaw() ([]byte, error) {
 		default:
 			return nil, r.err
 		}
+		r.seamless = 0
 		return r.decode(line)
 	}
 	return nil, fs.ErrClosed
@@ -215,7 +241,7 @@ func (r *Reader) fill() {
 		r.start, r.lf, r.cr = 0, r.lf-r.start, r.cr-r.start
 	}
 	var n int
-	n, r.err = r.pooled.content.Read(r.buf[len(r.buf):cap(r.buf)])
+	n, r.err = r.text.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf = r.buf[:len(r.buf)+n]
 }
 

@@ -136,9 +136,8 @@ func TestUnsupportedContentIsNamed(t *testing.T) {
 	wantFailed(t, "\x04\x22\x4d\x18\x64", "lz4")
 	wantFailed(t, "\xff\x06\x00\x00sNaPpY\x01", "snappy")
 	wantFailed(t, gzipped("PAR1\x15\x04"), "format: parquet")
-	wantFailed(t, gzipped(zstded("a")), "twice")
 	wantFailed(t, "PK\x03\x04\x00", "zip")
-	wantFailed(t, gzipped(gzipped("a")), "twice")
+	wantFailed(t, gzipped(gzipped("PK\x03\x04\x00")), "zip")
 }
 
 func TestSourceErrorsPassThroughAndNoCutLineIsReturned(t *testing.T) {

@@ -192,7 +192,7 @@ func (d *Day) cold(f *File) error {
 func (d *Day) Find(o store.Object) *Member {
 	var best *Member
 	for _, m := range d.members[o.Key] {
-		if m.Size == o.Size && m.Version == o.Version && (best == nil || m.File.rank() >= best.File.rank()) {
+		if m.Size == o.Size && (o.HasVersion(m.Version) || m.Object().HasVersion(o.Version)) && (best == nil || m.File.rank() >= best.File.rank()) {
 			best = m
 		}
 	}

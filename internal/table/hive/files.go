@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,6 +60,10 @@ func commit(ctx context.Context, warehouse store.Store, definition schema.Table,
 				"restore the state file", move.From, move.To)
 		}
 	}
+	if err := removeFiles(ctx, warehouse, definition, write.Remove); err != nil {
+		return table.Outcome{}, err
+	}
+	takesRows := len(write.Remove) > 0 || slices.ContainsFunc(write.Moves, func(move table.Move) bool { return move.Replaces })
 	lost := make([]error, len(write.Moves))
 	var group errgroup.Group
 	group.SetLimit(movesAtOnce)
@@ -78,11 +84,25 @@ func commit(ctx context.Context, warehouse store.Store, definition schema.Table,
 	switch err := group.Wait(); {
 	case err == nil:
 		return table.Outcome{Failure: cmp.Or(lost...)}, nil
-	case !definition.Dataset || store.IsS3(warehouse.URL("")):
+	case !definition.Dataset || takesRows || store.IsS3(warehouse.URL("")):
 		return table.Outcome{}, err // The write stays, to be finished later.
 	default:
 		return table.Outcome{Failure: err}, removeSources(ctx, warehouse, write.Moves)
 	}
+}
+
+func removeFiles(ctx context.Context, warehouse store.Store, definition schema.Table, urls []string) error {
+	for _, url := range urls {
+		key, inside := store.Within(warehouse.URL(""), url)
+		if !inside || !filepath.IsLocal(key) || !strings.HasPrefix(key, definition.Folder+"/") {
+			return fault.New(fault.Failed, "the stored write removes %q, outside the table: restore the state file, "+
+				"or move the warehouse back until the write is finished", url)
+		}
+		if err := warehouse.Delete(ctx, key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // removeSources ends a failed write: after it, a slower process that is finishing the same write can move nothing more.

@@ -149,6 +149,7 @@ func (g glueCatalog) swap(ctx context.Context, base *Snapshot, next icetable.Met
 	}
 	entry := base.glueEntry
 	if storage := entry.StorageDescriptor; storage != nil {
+		storage.Columns = gluedb.Widened(storage.Columns, retyped(base.metadata, next))
 		known := append(gluedb.ColumnsFrom(storage.Columns), columnsOf(base.metadata)...)
 		storage.Columns = append(storage.Columns, gluedb.Columns(table.Lacking(known, columnsOf(next)))...)
 	}

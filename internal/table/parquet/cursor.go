@@ -32,7 +32,7 @@ func newCursor(chunk file.ColumnChunkReader, column schema.Column) (cursor, erro
 			return &textCursor{pageOf(chunk, r.ReadBatchInPage)}, nil
 		}
 	case *file.Int32ColumnChunkReader:
-		if want == schema.PhysicalInt32 {
+		if want == schema.PhysicalInt32 || column.Type == schema.BigInt { // The column may have been widened.
 			return numbersOf(chunk, r.ReadBatchInPage, func(v int32) int64 { return int64(v) }), nil
 		}
 	case *file.Int64ColumnChunkReader:

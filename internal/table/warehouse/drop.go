@@ -87,6 +87,9 @@ func (g *Glue) RemoveDataset(ctx context.Context, definition schema.Table) error
 	if err := removeContents(ctx, g.db.Warehouse, definition); err != nil {
 		return err
 	}
+	if err := g.db.RemoveView(ctx, definition.Name+schema.NestedSuffix); err != nil {
+		return err
+	}
 	for _, name := range []string{definition.Staging().Name, definition.Name + DraftSuffix, definition.Name} {
 		entry, err := g.db.Find(ctx, name, definition.Folder+"/")
 		if err == nil && entry != nil {

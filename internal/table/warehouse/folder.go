@@ -130,6 +130,9 @@ func madeByStatement(name string) error {
 }
 
 func checkDefinition(have *table.Definition, want table.Spec) error {
+	if err := have.CheckNotWidening(want); err != nil {
+		return err
+	}
 	sameKeys := slices.Equal(have.PartitionBy, schema.NamesOf(want.Keys))
 	switch {
 	case have.Table != nil:

@@ -166,7 +166,7 @@ func (g *Glue) replacePlain(ctx context.Context, plain *types.Table, want *types
 // Dataset implements Warehouse.
 func (g *Glue) Dataset(spec table.Spec) table.Dataset {
 	plain := hive.DatasetInGlue(g.db, spec)
-	d := glueDataset{definitions: g.definitions, spec: spec, plain: plain, own: plain, inspectEntry: plain.Inspect}
+	d := glueDataset{db: g.db, definitions: g.definitions, spec: spec, plain: plain, own: plain, inspectEntry: plain.Inspect}
 	if spec.Transactional {
 		own := iceberg.InGlue(g.db, spec.Table, spec.Format)
 		d.own, d.inspectEntry = own, own.Inspect
@@ -179,6 +179,7 @@ func (g *Glue) Dataset(spec table.Spec) table.Dataset {
 
 // glueDataset keeps how the config reads records in a definition, since Glue's columns do not show that.
 type glueDataset struct {
+	db           gluedb.Database
 	definitions  table.Definitions
 	spec         table.Spec
 	plain        *hive.GlueDataset
@@ -193,10 +194,13 @@ func (d glueDataset) ensure(ctx context.Context, day calendar.Day) error {
 		if err != nil {
 			return err
 		}
-		if err := d.own.Ensure(ctx, day); err != nil || changed == nil {
+		if err = d.own.Ensure(ctx, day); err == nil && changed != nil {
+			err = d.definitions.Save(ctx, d.spec.Name, *changed)
+		}
+		if err != nil || d.spec.View == nil {
 			return err
 		}
-		return d.definitions.Save(ctx, d.spec.Name, *changed)
+		return d.db.EnsureView(ctx, *d.spec.View)
 	})
 }
 
@@ -219,6 +223,9 @@ func (d glueDataset) changedDefinition(ctx context.Context) (*table.Definition, 
 	}
 	if have = cmp.Or(have, new(table.Definition)); have.Table != nil {
 		return nil, madeByStatement(d.spec.Name)
+	}
+	if err := have.CheckNotWidening(d.spec); err != nil {
+		return nil, err
 	}
 	switch changed, err := have.AdoptReading(ctx, d.spec, d.own); {
 	case err != nil:

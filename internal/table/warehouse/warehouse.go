@@ -25,6 +25,9 @@ type Warehouse interface {
 	// RemoveDataset removes a dataset's table, whose days have been dropped, and a conversion's copy of it. It is idempotent.
 	RemoveDataset(ctx context.Context, definition schema.Table) error
 
+	// Widen gives columns of a dataset's table wider types in the catalog, and changes no data file. It is idempotent.
+	Widen(ctx context.Context, definition schema.Table, wider []schema.Column) error
+
 	// CheckForeign fails if the catalog has a table of that name. It is asked only of names that daybook does not know.
 	CheckForeign(ctx context.Context, name string) error
 }

@@ -122,11 +122,18 @@ func (r recorder) edits(ctx context.Context) error {
 			return err
 		}
 	}
+	for _, id := range []string{histories.Smooth, histories.OneBadDay, histories.Doubled, histories.Denied, histories.Hangs, histories.ManyDays} {
+		if err := record(ctx, r, "erase-"+id, id, workflows.EraseRows, workflows.EraseInput{ID: id}); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 func record[In, Out any](ctx context.Context, r recorder, name, dataset string, flow func(workflow.Context, In) (Out, error), in In) error {
-	writes := func() int { return r.script.Calls("Insert", dataset) + r.script.Calls("ApplyEdit", dataset) }
+	writes := func() int {
+		return r.script.Calls("Insert", dataset) + r.script.Calls("ApplyEdit", dataset) + r.script.Calls("EraseDay", dataset)
+	}
 	before := writes()
 	run, err := r.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: name, TaskQueue: queue}, flow, in)
 	if err != nil {

@@ -27,7 +27,7 @@ LEFT JOIN (
         FROM "logs"."copied"
       ) AS "raw"
       WHERE IF(CASE
-          WHEN regexp_like("line", '\A(?:\x1F�\x08|\(�/�)') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is compressed, and Athena goes by the suffix: end its key in .gz or .zst, or use the local engine (end of message)' AS integer)
+          WHEN regexp_like("line", '\A(?:\x1F�\x08|\(�/�|BZh[1-9](?:1AY&SY|\x17rE8P))') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is compressed twice, or not as its suffix says: compress it once and end its key in .gz or .zst, or in .bz2 for bzip2, or set `engine: local` to use the local engine (end of message)' AS integer)
           WHEN regexp_like("line", '\A(?:��.?\x00|\x00?(?:[^\x00]\x00){4})') THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': it is UTF-16: save it as UTF-8, or use the local engine (end of message)' AS integer)
           WHEN length(to_utf8("line")) > 16777216 THEN CAST('Athena cannot read s3://raw/é/' || "daybook_key" || ': a line is longer than the limit of 16 MiB: check that it is a log (end of message)' AS integer)
         END IS NULL,

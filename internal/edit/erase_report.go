@@ -1,0 +1,140 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/daybook/daybook/internal/day"
+	"github.com/daybook/daybook/internal/engine"
+	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/state"
+	"github.com/daybook/daybook/internal/state/versioned"
+)
+
+// ErasureReport says what a request took from where and when, and which copies remain. It holds none of the values.
+type ErasureReport struct {
+	versioned.Header
+	ID        string    `json:"id"`
+	Requested time.Time `json:"requested"`
+	Checked   time.Time `json:"checked"`
+	Columns   []string  `json:"columns"`
+	Values    int       `json:"values"`
+	// Complete means that each day of the datasets was searched, and that its files are without the rows.
+	Complete  bool            `json:"complete"`
+	Rows      int64           `json:"rows"`
+	Datasets  []ErasedDataset `json:"datasets"`
+	Erased    []day.Erased    `json:"erased"`
+	Problems  []string        `json:"problems,omitempty"`
+	Remaining []Copy          `json:"remaining"`
+}
+
+// ErasedDataset is one that the request reaches.
+type ErasedDataset struct {
+	Name     string   `json:"name"`
+	Columns  []string `json:"columns"` // That were compared.
+	Days     int      `json:"days"`
+	Rows     int64    `json:"rows"`
+	Vacuumed Vacuumed `json:"vacuumed"`
+}
+
+// ErasureProgress is what a workflow has done for a request.
+type ErasureProgress struct {
+	Datasets []ErasedDataset `json:"datasets,omitempty"`
+	Problems []string        `json:"problems,omitempty"`
+}
+
+func (e *Erasure) reportKey() string { return e.erasures.Folder(e.ID) + "report.json" }
+
+// ReportURL returns where the report is stored.
+func (e *Erasure) ReportURL() string { return e.erasures.Store.URL(e.reportKey()) }
+
+// LoadReport returns the latest report, which is blank if there is none.
+func (e *Erasure) LoadReport(ctx context.Context) (report ErasureReport, err error) {
+	_, err = versioned.Load(ctx, e.erasures.Store, e.reportKey(), &report)
+	return report, err
+}
+
+// Report stores the report, with the writes of any earlier one, which a day's state forgets after a month.
+func (e *Erasure) Report(ctx context.Context, done ErasureProgress) (rows int64, _ error) {
+	earlier, err := e.LoadReport(ctx)
+	if err != nil {
+		return 0, err
+	}
+	report := ErasureReport{
+		ID: e.ID, Requested: e.At, Checked: time.Now().UTC(), Columns: e.Columns, Values: e.Values,
+		Complete: len(done.Problems) == 0, Problems: done.Problems, Datasets: done.Datasets, Erased: earlier.Erased,
+	}
+	copies := newCopyFinder(e)
+	for i, dataset := range report.Datasets {
+		h, _, err := e.open(ctx, dataset.Name)
+		if err != nil {
+			return 0, err
+		}
+		days, err := e.review(ctx, h)
+		if err != nil {
+			return 0, err
+		}
+		for _, d := range days {
+			report.Erased = append(report.Erased, day.ErasedBy(d.State, e.ID)...)
+		}
+		compared, _ := e.ColumnsOf(h.dataset.Target())
+		report.Datasets[i].Columns = append([]string{}, compared...) // A list in JSON, also when it is empty.
+		if err := copies.inDataset(ctx, h, report.Datasets[i], days); err != nil {
+			return 0, err
+		}
+	}
+	if report.Remaining, err = copies.all(ctx); err != nil {
+		return 0, err
+	}
+	report.sum()
+	return report.Rows, versioned.Put(ctx, e.erasures.Store, e.reportKey(), &report)
+}
+
+func (r *ErasureReport) sum() {
+	compare := func(a, b day.Erased) int {
+		return cmp.Or(cmp.Compare(a.Dataset, b.Dataset), cmp.Compare(a.Day, b.Day), a.At.Compare(b.At))
+	}
+	slices.SortFunc(r.Erased, compare)
+	r.Erased = append([]day.Erased{}, slices.CompactFunc(r.Erased, func(a, b day.Erased) bool { return compare(a, b) == 0 })...)
+	for _, write := range r.Erased {
+		r.Rows += write.Rows
+		if i := slices.IndexFunc(r.Datasets, func(d ErasedDataset) bool { return d.Name == write.Dataset }); i >= 0 {
+			r.Datasets[i].Rows += write.Rows
+		}
+	}
+}
+
+// A reviewedDay is a day's state, and what its files still hold of the values.
+type reviewedDay struct {
+	*state.State
+	left engine.Found
+}
+
+func (e *Erasure) review(ctx context.Context, h *Handle) ([]reviewedDay, error) {
+	dates, err := h.lock.States.Days(ctx)
+	if err != nil {
+		return nil, err
+	}
+	days := make([]reviewedDay, len(dates))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(storesAtOnce)
+	for i, date := range dates {
+		group.Go(func() error {
+			stored, err := h.lock.States.Load(ctx, date)
+			if err != nil && fault.Classify(err) == fault.Failed { // It is among the problems.
+				stored, err = &state.State{Day: date}, nil
+			}
+			if err != nil {
+				return err
+			}
+			found, err := e.loadSearch(ctx, h.name, date)
+			days[i] = reviewedDay{stored, found.Total()}
+			return err
+		})
+	}
+	return days, group.Wait()
+}

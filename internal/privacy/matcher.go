@@ -1,0 +1,178 @@
+package privacy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/daybook/daybook/internal/schema"
+	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/store"
+)
+
+// Target is a dataset, as far as a request cares.
+type Target struct {
+	Name, Source string
+	Format       *format.Format
+}
+
+// Matcher finds the rows that requests erase. Its rows start with a format's TableColumns. It is safe for concurrent use.
+type Matcher struct {
+	id      string
+	columns []schema.Column
+	records []int // extra_fields and unparsed_line.
+	groups  []*group
+}
+
+// A group is the requests that name the same columns.
+type group struct {
+	*digestSet
+	named []int
+}
+
+// NewMatcher returns nil if none of the requests stands for the dataset.
+func NewMatcher(salt Salt, requests []Request, target Target) *Matcher {
+	own := len(target.Format.Columns)
+	m := &Matcher{columns: target.Format.TableColumns(), records: []int{own, own + 1}}
+	byColumns := map[string]*group{}
+	var ids []byte
+	for _, r := range requests {
+		named, applies := r.placesIn(target)
+		if !applies || !r.Stands() {
+			continue
+		}
+		g := byColumns[fmt.Sprint(named)]
+		if g == nil {
+			g = &group{newDigestSet(salt), named}
+			byColumns[fmt.Sprint(named)], m.groups = g, append(m.groups, g)
+		}
+		g.add(r)
+		ids = fmt.Append(ids, r.ID, r.Size())
+	}
+	if ids == nil {
+		return nil
+	}
+	m.id = digestOf(ids)[:12]
+	return m
+}
+
+// ID changes with the requests. It is "" for nil.
+func (m *Matcher) ID() string {
+	if m == nil {
+		return ""
+	}
+	return m.id
+}
+
+// CanErase reports whether a column's values can be compared with a request's.
+func CanErase(column schema.Column) bool {
+	return hasOneSpelling(column.Type) && column.Type != schema.Boolean
+}
+
+// ColumnsOf returns the names of the columns that the request compares, and whether it reaches the dataset at all.
+func (r Request) ColumnsOf(target Target) (names []string, applies bool) {
+	places, applies := r.placesIn(target)
+	for _, at := range places {
+		names = append(names, target.Format.Columns[at].Name)
+	}
+	return names, applies
+}
+
+// placesIn returns the places of the columns to compare. A dataset with none of them may read the same logs,
+// and then has the values in extra_fields, or in a column of another name.
+func (r Request) placesIn(target Target) (named []int, applies bool) {
+	if len(r.Datasets) > 0 && !slices.Contains(r.Datasets, target.Name) {
+		return nil, false
+	}
+	sameLogs := slices.ContainsFunc(r.Sources, func(source string) bool {
+		_, inside := store.Within(source, target.Source)
+		_, around := store.Within(target.Source, source)
+		return inside || around
+	})
+	for i, field := range target.Format.Fields {
+		if CanErase(field.Column) && (slices.Contains(r.Columns, field.Name) || sameLogs && slices.Contains(r.Fields, FieldOf(field))) {
+			named = append(named, i)
+		}
+	}
+	return named, len(named) > 0 || sameLogs
+}
+
+// FieldOf names the text in a record that a column reads.
+func FieldOf(field format.Field) string {
+	name := strings.ToLower(field.Source())
+	if field.Part > format.Verbatim {
+		return fmt.Sprint(name, "#", field.Part)
+	}
+	return name
+}
+
+// Matches reports whether the row is to be erased.
+func (m *Matcher) Matches(row []format.Value) bool { return m.InColumn(row) || m.inRecord(row) }
+
+// InColumn reports whether a named column has a value, or a list with one that is an address.
+func (m *Matcher) InColumn(row []format.Value) bool {
+	var room [24]byte
+	for _, g := range m.groups {
+		for _, at := range g.named {
+			if row[at].Null {
+				continue
+			}
+			text := spell(m.columns[at].Type, &row[at], room[:])
+			if g.has(text) || isQuoted(text) && g.has(text[1:len(text)-1]) || mayListAddresses(text) && g.hasWord(text, true, isOwnAddress) {
+				return true
+			}
+		}
+		for at := 0; len(g.named) == 0 && at < m.records[0]; at++ { // Only an address says whose it is in any column.
+			if v := &row[at]; !v.Null && m.columns[at].Type == schema.String && g.has(v.Text) && isAddress(v.Text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// InHash reports whether a named column of a masked row has a value that is a hash. What other masks leave is many people's.
+func (m *Matcher) InHash(row []format.Value) bool {
+	return slices.ContainsFunc(m.groups, func(g *group) bool {
+		return slices.ContainsFunc(g.named, func(at int) bool {
+			return !row[at].Null && len(row[at].Text) == hex.EncodedLen(sha256.Size) && g.has(row[at].Text)
+		})
+	})
+}
+
+// IsSpelledBy reports whether a condition of skip_rows has a value in plain text.
+func (m *Matcher) IsSpelledBy(c Condition) bool {
+	return m.Mentions([]byte(c.Equals)) || m.Mentions([]byte(patternEscapes.Replace(c.Matches)))
+}
+
+var patternEscapes = strings.NewReplacer(`\b`, " ", `\`, "", "[.]", ".")
+
+// isQuoted is true of a string in a column of type json.
+func isQuoted(text []byte) bool { return len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' }
+
+func mayListAddresses(text []byte) bool {
+	return slices.ContainsFunc(text, func(c byte) bool { return c == ',' || c == ' ' || c == ':' })
+}
+
+func (m *Matcher) inRecord(row []format.Value) bool {
+	for _, at := range m.records {
+		if !row[at].Null && m.hasWord(row[at].Text, standsAlone) {
+			return true
+		}
+	}
+	return false
+}
+
+// Mentions reports whether the text has a value, if only as part of a name such as bob.smith.
+func (m *Matcher) Mentions(text []byte) bool { return m.hasWord(text, mayBeOwn) }
+
+func (m *Matcher) hasWord(text []byte, counts wordTest) bool {
+	for _, g := range m.groups {
+		if g.hasWord(text, false, counts) {
+			return true
+		}
+	}
+	return false
+}

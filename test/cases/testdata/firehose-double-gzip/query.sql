@@ -1,0 +1,1 @@
+SELECT count(*), count(loggroup), count(unparsed_line) FROM logs

@@ -1,0 +1,1 @@
+SELECT n, id, extra_fields, unparsed_line FROM logs

@@ -1,0 +1,1 @@
+SELECT requestid, requester, key, httpstatus, unparsed_line FROM logs

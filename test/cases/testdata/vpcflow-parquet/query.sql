@@ -1,0 +1,1 @@
+SELECT srcaddr, protocol, substr(CAST(start AS varchar), 1, 19), action FROM logs
