@@ -100,6 +100,9 @@ func (e *eraser) noteEffects(ctx context.Context, p *project.Project, request *e
 			return err
 		}
 		compared, _ := request.ColumnsOf(d.Target())
+		if others := slices.DeleteFunc(slices.Clone(compared), func(column string) bool { return slices.Contains(request.Columns, column) }); len(others) > 0 {
+			e.note("In %s the request also takes rows by %s, which is read from the same field of the same logs.", name, english.WordSeries(others, "and"))
+		}
 		for _, column := range compared {
 			if mask := d.Config.Rules.Mask[column]; mask == privacy.TruncateIP || mask == privacy.StripQuery || mask == privacy.Remove {
 				e.note("%s masks %s with %s, so the person's rows there may not be found. Afterwards, `%s` leaves them out.",
@@ -132,7 +135,7 @@ func (e *eraser) checkOwnValues(ctx context.Context, cfg *config.Config, request
 	}
 	if at := slices.IndexFunc(values, privacy.IsTruncated); at >= 0 {
 		for _, name := range reached {
-			if slices.Contains(slices.Collect(maps.Values(cfg.Datasets[name].Rules.Mask)), privacy.TruncateIP) {
+			if cfg.Datasets[name].Rules.Truncates() {
 				return fault.New(fault.Usage, "value %d ends in zeros, as truncate_ip makes every address of its network in %s, "+
 					"so other people's rows would go: leave it out, and erase it from the other datasets with --dataset", at+1, name)
 			}

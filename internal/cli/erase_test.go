@@ -81,7 +81,9 @@ func TestAnAddressThatAMaskGivesToOthersIsRefused(t *testing.T) {
 func TestInitDoesNotOverwriteRules(t *testing.T) {
 	s := newReceiptsOnly(t)
 	s.addToDataset("    mask: {remoteip: truncate_ip}\n")
-	s.call(2, "init --force --format s3access --source "+filepath.Join(s.dir, "raw"), "skip_rows or mask for access")
+	s.call(2, "init --force --format s3access --source "+filepath.Join(s.dir, "raw"), "has skip_rows or mask")
+	s.addToDataset("    transactionl: [false\n")
+	s.call(2, "init --force --format s3access --source "+filepath.Join(s.dir, "raw"), "has skip_rows or mask")
 }
 
 func TestAClearedColumnComesBackUnlessAMaskRemovesIt(t *testing.T) {

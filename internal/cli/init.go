@@ -162,13 +162,8 @@ func fromSurvey(f initFlags, survey source.Survey, root string) (added []*newDat
 
 // checkNoRules keeps --force from dropping rules, after which the next run would load what they keep out.
 func checkNoRules(path string) error {
-	if old, err := config.Load(path); err == nil {
-		for _, name := range old.Names() {
-			if !old.Datasets[name].Rules.IsZero() {
-				return fault.New(fault.Usage, "%s has skip_rows or mask for %s, and a new file would load what they keep out: "+
-					"edit it, or move it away first", path, name)
-			}
-		}
+	if config.HasRules(path) {
+		return fault.New(fault.Usage, "%s has skip_rows or mask, and a new file would load what they keep out: edit it, or move it away first", path)
 	}
 	return nil
 }
@@ -176,7 +171,7 @@ func checkNoRules(path string) error {
 // checkFound fails if the sample leaves the format or its columns unknown.
 func checkFound(found source.Found, where string) error {
 	known := strings.Join(format.Names(), ", ")
-	doubts := strings.Join(slices.Insert(found.Warnings, 0, ""), "\n")
+	doubts := strings.Join(slices.Concat([]string{""}, found.Warnings), "\n")
 	switch {
 	case len(found.Columns) > 0:
 		return nil

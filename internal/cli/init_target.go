@@ -42,7 +42,7 @@ func openTarget(configPath string, f *initFlags) (*initTarget, error) {
 	}
 	var err error
 	if t.file, err = config.Open(configPath); err != nil {
-		return nil, fault.New(fault.Usage, "%w\ninit adds only to a sound file: correct it, or add --force to overwrite it", err)
+		return nil, fault.New(fault.Usage, "%w\ninit adds only to a sound file: correct it, or move it away", err)
 	}
 	for _, name := range t.file.Names() {
 		if ds := t.file.Datasets[name]; !ds.OwnTables() {

@@ -52,6 +52,13 @@ func queryLogs() map[string][]string {
 		return fmt.Sprintf(`{"timestamp":%d000,"webaclId":"acl","action":%q,"terminatingRuleId":%q,"terminatingRuleType":"REGULAR",`+
 			`"httpRequest":{"clientIp":%q,"country":"NL","uri":%q,"httpMethod":"GET"}}`, tenOClock+60*minute, action, rule, ip, path)
 	}
+	inGroup := func(record, ruleType string, rules ...string) string {
+		groups := ""
+		for _, rule := range rules {
+			groups += fmt.Sprintf(`{"ruleGroupId":"g","terminatingRule":{"ruleId":%q,"action":"BLOCK"}},`, rule)
+		}
+		return strings.Replace(record, `"REGULAR"`, fmt.Sprintf(`%q,"ruleGroupList":[%s{"ruleGroupId":"h","terminatingRule":null}]`, ruleType, groups), 1)
+	}
 	lookup := func(clock, ip, name, code, rest string) string {
 		return fmt.Sprintf(`{"query_timestamp":"2024-01-01T%s:00Z","srcaddr":%q,"query_name":%q,"query_type":"A","rcode":%q,`+
 			`"srcids":{"instance":"i-1"}%s}`, clock, ip, name, code, rest)
@@ -80,6 +87,8 @@ func queryLogs() map[string][]string {
 			alb("10:22", second, "10.0.0.2:80", "2.500", "500 500", "/b"),
 			alb("11:00", third, "-", "-1", "503 -", "/a"),
 			alb("11:01", third, "10.0.0.1:80", "0.030", "500 500", "/a"),
+			strings.Replace(alb("12:00", third, "-", "0.040", "500 500", "/c"), "arn:group", "arn:orders", 1),
+			strings.Replace(alb("12:01", third, "-", "3.000", "500 500", "/c"), "arn:group", "arn:search", 1),
 		},
 		"alb_connection": {
 			connection("10:01", suspect, "TLSv1.2 AES", "Success"),
@@ -131,6 +140,9 @@ func queryLogs() map[string][]string {
 			waf(4, suspect, "BLOCK", "sqli", "/login"),
 			waf(20, second, "BLOCK", "sqli", "/login"),
 			waf(21, second, "BLOCK", oddText, "/odd"),
+			inGroup(waf(24, third, "BLOCK", "common", "/x"), "MANAGED_RULE_GROUP", "OnlyCounted", "NoUserAgent"),
+			inGroup(waf(25, third, "BLOCK", "common", "/y"), "MANAGED_RULE_GROUP", "BadBots"),
+			inGroup(waf(26, second, "BLOCK", "sqli", "/z"), "REGULAR", "NoUserAgent"),
 			waf(22, second, "ALLOW", "Default_Action", "/"),
 			waf(23, third, "ALLOW", "Default_Action", "/"),
 		},

@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/daybook/daybook/internal/privacy"
+	"github.com/daybook/daybook/internal/source/bom"
 	"github.com/daybook/daybook/internal/source/format"
 )
 
@@ -177,4 +178,16 @@ func (c *Config) checkHash(ds *Dataset, n node) error {
 	}
 	ds.Rules.Revision = max(1, ds.Revision)
 	return nil
+}
+
+var rulesKey = regexp.MustCompile(`(?i)^[^#]*\b(?:mask|skip_rows)["']?\s*:`)
+
+// HasRules reports whether a file has skip_rows or mask. If it has a mistake, it goes by its text.
+func HasRules(path string) bool {
+	if c, err := Load(path); err == nil {
+		return slices.ContainsFunc(c.Names(), func(name string) bool { return !c.Datasets[name].Rules.IsZero() })
+	}
+	data, _ := readStart(path, maxFileSize) // What cannot be read shows no rules.
+	text, _ := bom.Decoder().String(string(data))
+	return slices.ContainsFunc(splitLines(text), rulesKey.MatchString)
 }

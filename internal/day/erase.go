@@ -17,44 +17,70 @@ import (
 
 // Search returns what a day's files hold of a request's values. It takes no lock and writes nothing.
 func (d *Dataset) Search(ctx context.Context, day calendar.Day, matcher *privacy.Matcher) (engine.Search, error) {
+	stored, err := d.States.Load(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	if matcher, err = d.sparingNetworks(ctx, stored, matcher); err != nil {
+		return nil, err
+	}
 	return d.Local.Search(ctx, day, matcher, nil)
+}
+
+// sparingNetworks goes by the rules that each object was loaded under, which the config may no longer have.
+func (d *Dataset) sparingNetworks(ctx context.Context, stored *state.State, matcher *privacy.Matcher) (*privacy.Matcher, error) {
+	var readings state.Readings
+	if stored.Receipt != nil {
+		readings = stored.Receipt.Readings
+	}
+	mayTruncate := func(rules string) bool {
+		reading, known := readings[rules]
+		return rules != "" && (!known || reading.Rules.Truncates())
+	}
+	named := append(slices.Collect(maps.Keys(readings)), stored.InsertRules)
+	if !d.Config.Rules.Truncates() && !slices.ContainsFunc(named, mayTruncate) {
+		return matcher, nil
+	}
+	ledger, err := d.States.Ledger(ctx, stored)
+	return matcher.SparingNetworks(func(object string) bool {
+		return !ledger[object].Proven() || mayTruncate(ledger[object].Rules) // Only a comparison with its object shows a row's rules.
+	}), err
 }
 
 // Erase rewrites, in this process, the day's files that hold a request's rows, and searches the new ones.
 // It reads none that the earlier search has found to be without them. The request must stand already.
-func (d *Dataset) Erase(ctx context.Context, day calendar.Day, id string, matcher *privacy.Matcher, earlier engine.Search) (engine.Search, error) {
-	tx, err := d.Begin(ctx, day, false)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.End(ctx)
-	if dropped := tx.State.Dropped; dropped != nil && dropped.Finished.IsZero() {
-		return nil, fault.New(fault.Failed, "its files are still being dropped: finish that with `daybook prune`, and erase again")
-	} else if tx.State.Edits.Dropped {
-		return nil, nil
-	}
-	if p := tx.State.Problem; p != nil && matcher.Mentions([]byte(p.Message)) {
-		p.Message = fault.WithoutQuotes(p.Message)
-	}
-	if err := tx.Save(ctx); err != nil { // A step that began before the request was stored can no longer write.
-		return nil, err
-	}
-	edit, err := d.engineFor(Part{InProcess: true}).Edit(ctx, tx)
-	if err != nil {
-		return nil, err
-	}
-	found, err := edit.erase(ctx, id, matcher, earlier)
-	return found, tx.UnlessOvertaken(ctx, err)
+func (d *Dataset) Erase(
+	ctx context.Context, day calendar.Day, id string, matcher *privacy.Matcher, earlier engine.Search,
+) (found engine.Search, err error) {
+	err = d.withDay(ctx, day, func(tx *state.Tx) error {
+		if p := tx.State.Problem; p != nil && matcher.Mentions([]byte(p.Message)) {
+			p.Message = fault.WithoutQuotes(p.Message)
+			if err := tx.Save(ctx); err != nil {
+				return err
+			}
+		}
+		edit, err := d.engineFor(Part{InProcess: true}).Edit(ctx, tx)
+		if err == nil {
+			found, err = edit.erase(ctx, id, matcher, earlier)
+		}
+		return err
+	})
+	return found, err
 }
 
 func (edit *Edit) erase(ctx context.Context, id string, matcher *privacy.Matcher, earlier engine.Search) (engine.Search, error) {
 	t := edit.tx
+	matcher, err := t.sparingNetworks(ctx, t.State, matcher)
+	if err != nil {
+		return nil, err
+	}
 	found, err := t.Local.Search(ctx, t.Day, matcher, earlier)
 	if err != nil {
 		return nil, err
 	}
 	if found.Total().NeedsRewrite() {
 		if err := edit.rewriteWithout(ctx, id, matcher, found); err != nil {
+			t.removeLostDrafts(ctx)
 			return nil, err
 		}
 		maps.DeleteFunc(found, func(_ string, f engine.Found) bool { return f.NeedsRewrite() })
@@ -90,7 +116,6 @@ func (edit *Edit) rewriteWithout(ctx context.Context, id string, matcher *privac
 	}
 	prepared, err := t.Local.PrepareErase(ctx, batch, found)
 	if err != nil {
-		t.removeLostDrafts(ctx)
 		return err
 	}
 	if _, foreign := prepared.Erased[""]; foreign {
@@ -106,13 +131,7 @@ func (edit *Edit) rewriteWithout(ctx context.Context, id string, matcher *privac
 	}
 	statement := state.Statement{ID: erasePrefix(id) + prepared.Write.Token(), Table: *t.Definition, Scope: table.DayScope(t.Day)}
 	statement.Effect = state.Effect{Rows: next.Edits.OnRequest - t.State.Edits.OnRequest, Before: state.Volume{Files: countRewritten(found)}}
-	if !t.Config.Transactional {
-		t.NoteOverwritten(prepared.Write.(table.Commit))
-	}
-	if err = t.WriteStatement(ctx, statement, prepared.Write, next); err != nil {
-		t.removeLostDrafts(ctx)
-	}
-	return err
+	return t.writeCopies(ctx, statement, prepared, next)
 }
 
 func countRewritten(found engine.Search) (files int) {

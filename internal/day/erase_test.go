@@ -367,6 +367,105 @@ func TestARepairKeepsSomeoneWhomAMaskMakesThePersonsTwin(t *testing.T) {
 	wantProven(b, b.Run(), tally{rows: 2, erased: 2})
 }
 
+func TestErasingAnAddressThatEndsInZeroKeepsItsTruncatedNeighbours(t *testing.T) {
+	const zeroIP = "192.0.2.0"
+	zed := func(n int) string { return hit(n, zeroIP, "zed") }
+	t.Run("resumed under a new mask", func(t *testing.T) {
+		eachKind(t, func(t *testing.T, kind string) {
+			b := Local(t, hitsWith(kind)...)
+			loadHits(b, 1, zed(1), bob(2))
+			b.Request("ip", zeroIP)
+			b.Configure(hitsWith(kind, maskIP)...)
+			loadHits(b, 2, ann(3), zed(4), `{"n":5,"ip":"`+annIP+`","via":"`+annIP+`"}`+"\n")
+			require.EqualValues(t, 1, b.Erase("ip", zeroIP).Rows)
+			wantHits(b, "2 3 5")
+		})
+	})
+	t.Run("after the mask was removed", func(t *testing.T) {
+		b := Local(t, hitsWith(maskIP)...)
+		loadHits(b, 1, ann(1), `{"n":2,"ip":"`+annIP+`","via":"`+bobIP+`"}`+"\n")
+		b.Configure(hitsWith()...)
+		loadHits(b, 2, zed(3), ann(4))
+		report := b.Erase("ip", zeroIP, bobIP)
+		require.EqualValues(t, 2, report.Rows)
+		require.Contains(t, fmt.Sprint(report.Remaining), "masked_rows")
+		wantHits(b, "1 4")
+	})
+	t.Run("before a receipt", func(t *testing.T) {
+		b := Local(t, hitsWith(maskIP)...)
+		putHits(b, 1, ann(1))
+		insert(b, plan(b))
+		b.Configure(hitsWith()...)
+		require.Zero(t, b.Erase("ip", zeroIP).Rows)
+		wantHits(b, "1")
+	})
+	t.Run("with the state lost", func(t *testing.T) {
+		b := Local(t, hitsWith(maskIP)...)
+		loadHits(b, 1, ann(1))
+		b.RemoveFile(StateKey)
+		report := b.Erase("ip", zeroIP)
+		require.Zero(t, report.Rows)
+		require.Contains(t, fmt.Sprint(report.Remaining), "masked_rows")
+		wantHits(b, "1")
+	})
+	t.Run("with the state and the object lost", func(t *testing.T) {
+		b := Local(t, hitsWith(maskIP)...)
+		loadHits(b, 1, ann(1))
+		wantExpired(t, expireOld(b), 1, nil)
+		b.RemoveFile(StateKey)
+		b.Run()
+		report := b.Erase("ip", zeroIP)
+		require.Zero(t, report.Rows)
+		require.Contains(t, fmt.Sprint(report.Remaining), "masked_rows")
+		wantHits(b, "1")
+	})
+}
+
+func TestTheReportSaysWhenAMaskMayHideRows(t *testing.T) {
+	t.Setenv("TEST_MASK_KEY", firstKey)
+	for _, c := range []struct {
+		rules, column, value string
+		hides                bool
+	}{
+		{skipProbe, "ip", annIP, false},
+		{hashWho, "who", "annabel", false},
+		{hashWho, "who", annIP, true}, // It may be in a list.
+		{maskIP, "ip", annIP, true},
+		{maskIP, "who", annIP, true}, // It may have been a copy.
+	} {
+		b := Local(t, hitsWith(c.rules)...)
+		loadHits(b, 1, ann(1), bob(2))
+		require.Equal(t, c.hides, strings.Contains(fmt.Sprint(b.Erase(c.column, c.value).Remaining), "masked_rows"), c)
+	}
+}
+
+func TestErasureFindsTheHashedCopyOfAValue(t *testing.T) {
+	t.Setenv("TEST_MASK_KEY", firstKey)
+	b := Local(t, hitsWith(hashWho)...)
+	loadHits(b, 1, hit(1, "annabel", "annabel"), bob(2))
+	require.EqualValues(t, 1, b.Erase("ip", "annabel").Rows)
+	wantHits(b, "2")
+}
+
+func TestNoMaskBringsAnErasedValueBack(t *testing.T) {
+	b := Local(t, hitsWith("mask: {who: strip_query}")...)
+	loadHits(b, 1, hit(1, annIP, "/invite/k3j4?by=mail"), bob(2))
+	require.EqualValues(t, 1, b.Erase("who", "/invite/k3j4").Rows)
+	putHits(b, 2, hit(3, annIP, "/invite/k3j4?by=chat"))
+	wantProven(b, b.Run(), tally{rows: 1, erased: 2})
+	wantProven(b, replace(b), tally{rows: 1, erased: 2})
+	b.RequireNowhere("k3j4")
+}
+
+func TestTheReportListsAnObjectNamedForThePerson(t *testing.T) {
+	b := Local(t, hitsWith()...)
+	loadHits(b, 1, bob(1))
+	b.Put(annIP+"/"+string(Day)+"-10", []byte(ann(2)))
+	wantProven(b, b.Run(), tally{rows: 2})
+	require.Contains(t, fmt.Sprint(b.Erase("ip", annIP).Remaining), "object_names")
+	require.NotContains(t, fmt.Sprint(b.Erase("ip", bobIP).Remaining), "object_names")
+}
+
 func TestErasureReachesWhatAnUnmatchedFilesMessageQuotes(t *testing.T) {
 	t.Parallel()
 	b := Local(t, "format: csv", "columns: {ip: string, path: string}")

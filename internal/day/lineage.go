@@ -261,7 +261,7 @@ func (t *transaction) startsWith(ctx context.Context, o source.Object, want engi
 	return false, nil
 }
 
-// countLines reads up to limit rows of an object in this process. The reading matters only if it has rules.
+// countLines reads up to limit rows of an object in this process. A blank reading counts its lines as the config splits them.
 func (t *transaction) countLines(ctx context.Context, o source.Object, reading state.Reading, limit int64) (engine.Counts, error) {
 	if reading.Format.Name != "" {
 		batch, err := t.readBy(ctx, engine.NewBatch(t.Day, []source.Object{o}), reading)

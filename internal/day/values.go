@@ -46,13 +46,13 @@ func (t *transaction) readings() state.Readings {
 
 // readAsLoaded adds the objects to the evidence, each read as it was when it was loaded, if that is known.
 func (t *transaction) readAsLoaded(ctx context.Context, objects []source.Object, e evidence) error {
-	e.readings.Add(t.currentReading(false))
+	current := t.currentReading(false)
+	e.readings.Add(current)
 	type origin struct {
 		rules    string
 		version1 bool
 	}
-	byReading, ids, current := map[string][]source.Object{}, map[origin]string{}, t.currentReading(false)
-	rules := current.RulesID()
+	byReading, ids, rules := map[string][]source.Object{}, map[origin]string{}, current.RulesID()
 	for _, o := range objects {
 		entry, recorded := e.ledger[o.Name]
 		id, from := entry.Reading, origin{entry.Rules, t.Lines != nil && !t.State.NoVersion1Rows && recorded && !entry.HasValues()}

@@ -15,29 +15,18 @@ import (
 // A widening is an edit: it moves the ledger's sums by what the new types change. The objects keep the reading
 // that they were loaded by, so the proof needs none of them, and holds for those that are read again.
 
-// withFiles takes a step on a day in this process, unless the day has no files. It ends any step that began earlier.
+// withFiles takes a step on a day in this process, unless the day has no files.
 func (d *Dataset) withFiles(ctx context.Context, day calendar.Day, step func(*Edit) error) error {
-	tx, err := d.Begin(ctx, day, false)
-	if err != nil {
-		return err
-	}
-	defer tx.End(ctx)
-	if dropped := tx.State.Dropped; dropped != nil && dropped.Finished.IsZero() {
-		return fault.New(fault.Failed, "its files are still being dropped: finish that with `daybook prune`")
-	} else if tx.State.Edits.Dropped {
-		return nil
-	}
-	if err := tx.Save(ctx); err != nil {
-		return err
-	}
-	if files, err := d.Table.Files(ctx, day); err != nil || len(files) == 0 {
-		return err
-	}
-	edit, err := d.engineFor(Part{InProcess: true}).Edit(ctx, tx)
-	if err != nil {
-		return err
-	}
-	return tx.UnlessOvertaken(ctx, step(edit))
+	return d.withDay(ctx, day, func(tx *state.Tx) error {
+		if files, err := d.Table.Files(ctx, day); err != nil || len(files) == 0 {
+			return err
+		}
+		edit, err := d.engineFor(Part{InProcess: true}).Edit(ctx, tx)
+		if err != nil {
+			return err
+		}
+		return step(edit)
+	})
 }
 
 // CheckWidenable fails unless the day's receipt is of its files. If they are to be rewritten, it also reads them all.
@@ -102,10 +91,7 @@ func (edit *Edit) rewriteWider(ctx context.Context, statement state.Statement, s
 			return err
 		}
 	}
-	if !t.Config.Transactional {
-		t.NoteOverwritten(prepared.Write.(table.Commit))
-	}
-	return t.WriteStatement(ctx, statement, prepared.Write, next)
+	return t.writeCopies(ctx, statement, prepared, next)
 }
 
 // blameTypes returns why a day that seems damaged cannot be read, if that is a widening.

@@ -40,11 +40,13 @@ func (c *copyFinder) add(kind, dataset, where, remove string) {
 	}
 }
 
-func (c *copyFinder) inDataset(ctx context.Context, h *Handle, erased ErasedDataset, days []reviewedDay) error {
+func (c *copyFinder) inDataset(ctx context.Context, h *Handle, matcher *privacy.Matcher, erased ErasedDataset, days []reviewedDay) error {
 	settings := h.dataset.Config
-	c.inRows(h, erased.Columns, days)
+	c.inColumns(h, days)
+	c.underMasks(h, days)
+	c.inNames(h, days)
 	c.inSource(h)
-	c.inRules(h, days)
+	c.inRules(h, matcher, days)
 	archives, err := h.dataset.Archives.Usage(ctx)
 	if err != nil {
 		return err
@@ -80,53 +82,61 @@ func (c *copyFinder) inSource(h *Handle) {
 }
 
 // inRules adds a skip_rows that names the person, since receipts keep the rules that their days were loaded under.
-func (c *copyFinder) inRules(h *Handle, days []reviewedDay) {
+func (c *copyFinder) inRules(h *Handle, matcher *privacy.Matcher, days []reviewedDay) {
 	conditions := slices.Concat(h.dataset.Config.Rules.Skip...)
 	for _, d := range days {
-		if d.Receipt != nil {
-			for _, reading := range d.Receipt.Readings {
-				conditions = append(conditions, slices.Concat(reading.Rules.Skip...)...)
-			}
+		for _, rules := range d.possibleRules(h.dataset.Config.Rules) {
+			conditions = append(conditions, slices.Concat(rules.Skip...)...)
 		}
 	}
-	matcher := privacy.NewMatcher(c.salt, []privacy.Request{c.Request}, h.dataset.Target())
-	if matcher != nil && slices.ContainsFunc(conditions, matcher.IsSpelledBy) {
+	if slices.ContainsFunc(conditions, matcher.IsSpelledBy) {
 		c.add("rules", h.name, "A value in skip_rows of "+h.name+", in the config or in the receipts of days that were loaded under it",
 			"Take it out of the config, and run `daybook run "+h.name+" --replace`")
 	}
 }
 
-// inRows adds the rows that stay, and either spell a value in another column or cannot be told from other people's.
-func (c *copyFinder) inRows(h *Handle, columns []string, days []reviewedDay) {
-	mentions, masked, rules := map[string]int64{}, map[string][]string{}, h.dataset.Config.Rules
+// inColumns adds the rows that stay, and spell a value in another column.
+func (c *copyFinder) inColumns(h *Handle, days []reviewedDay) {
+	mentions := map[string]int64{}
 	for _, d := range days {
 		for column, rows := range d.left.Mentions {
 			mentions[column] += rows
 		}
-		if d.Receipt == nil {
-			continue
-		}
-		for _, reading := range d.Receipt.Readings {
-			for _, column := range columns {
-				mask := reading.Rules.Mask[column]
-				found := mask == privacy.Hash && rules.Mask[column] == mask && rules.Revision == reading.Rules.Revision
-				if mask != "" && mask != privacy.Keep && !found {
-					masked[column] = append(masked[column], string(d.Day))
+	}
+	delete(mentions, schema.SourceObject) // inNames has those.
+	for _, column := range slices.Sorted(maps.Keys(mentions)) {
+		c.add("other_columns", h.name, fmt.Sprintf("%s of %s with a value inside %s", english.Plural(int(mentions[column]), "row", ""), h.name, column),
+			"If the rows are the person's, DELETE them or UPDATE the column, then COMPACT and vacuum; or CLEAR COLUMN in a plain table")
+	}
+}
+
+// inNames adds the raw objects that are named for the person, whether or not any of their rows stay.
+func (c *copyFinder) inNames(h *Handle, days []reviewedDay) {
+	named := slices.DeleteFunc(slices.Clone(days), func(d reviewedDay) bool { return !d.inLedger && d.left.Mentions[schema.SourceObject] == 0 })
+	if len(named) > 0 {
+		c.add("object_names", h.name, fmt.Sprintf("The names of raw objects in %s of %s, which stand in its receipts, "+
+			"its source_object and any partitions named for them", english.Plural(len(named), "day", ""), h.name), "`daybook prune` drops whole days")
+	}
+}
+
+// underMasks adds the rows that cannot be told from other people's. Any mask counts, since it also changes its value's copies.
+func (c *copyFinder) underMasks(h *Handle, days []reviewedDay) {
+	var dates, columns []string
+	now := h.dataset.Config.Rules
+	for _, d := range days {
+		for _, rules := range d.possibleRules(now) {
+			// The hash of a list, or of an address with its port, is not the address's.
+			findsHashes := now.Hashes() && now.Revision == rules.Revision && !c.AnyAddress
+			for column, mask := range rules.Mask {
+				if mask != privacy.Keep && (mask != privacy.Hash || !findsHashes) {
+					dates, columns = append(dates, string(d.Day)), append(columns, column)
 				}
 			}
 		}
 	}
-	for _, column := range slices.Sorted(maps.Keys(mentions)) {
-		remove := "If the rows are the person's, DELETE them or UPDATE the column, then COMPACT and vacuum; or CLEAR COLUMN in a plain table"
-		if column == schema.SourceObject {
-			remove = "That is the name of a raw object, which the receipts have too: `daybook prune` drops whole days"
-		}
-		c.add("other_columns", h.name, fmt.Sprintf("%s of %s with a value inside %s",
-			english.Plural(int(mentions[column]), "row", ""), h.name, column), remove)
-	}
-	for _, column := range slices.Sorted(maps.Keys(masked)) {
-		c.add("masked_rows", h.name, fmt.Sprintf("Any rows of the person in %s of %s, which were not found because a mask hides their %s",
-			english.Plural(len(sortedSet(masked[column])), "day", ""), h.name, column),
+	if len(dates) > 0 {
+		c.add("masked_rows", h.name, fmt.Sprintf("Any rows of the person in %s of %s that were not found because a mask of %s has changed the value",
+			english.Plural(len(sortedSet(dates)), "day", ""), h.name, english.WordSeries(sortedSet(columns), "or")),
 			"`daybook run "+h.name+" --replace` reads the raw logs again, and leaves those rows out. Run it before they expire")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/daybook/daybook/internal/day"
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/state/versioned"
 )
@@ -70,11 +71,11 @@ func (e *Erasure) Report(ctx context.Context, done ErasureProgress) (rows int64,
 	}
 	copies := newCopyFinder(e)
 	for i, dataset := range report.Datasets {
-		h, _, err := e.open(ctx, dataset.Name)
+		h, matcher, err := e.open(ctx, dataset.Name)
 		if err != nil {
 			return 0, err
 		}
-		days, err := e.review(ctx, h)
+		days, err := e.review(ctx, h, matcher)
 		if err != nil {
 			return 0, err
 		}
@@ -83,7 +84,7 @@ func (e *Erasure) Report(ctx context.Context, done ErasureProgress) (rows int64,
 		}
 		compared, _ := e.ColumnsOf(h.dataset.Target())
 		report.Datasets[i].Columns = append([]string{}, compared...) // A list in JSON, also when it is empty.
-		if err := copies.inDataset(ctx, h, report.Datasets[i], days); err != nil {
+		if err := copies.inDataset(ctx, h, matcher, report.Datasets[i], days); err != nil {
 			return 0, err
 		}
 	}
@@ -111,10 +112,27 @@ func (r *ErasureReport) sum() {
 // A reviewedDay is a day's state, and what its files still hold of the values.
 type reviewedDay struct {
 	*state.State
-	left engine.Found
+	left     engine.Found
+	inLedger bool // The name of one of its objects has a value, or the ledger cannot be read to rule that out.
 }
 
-func (e *Erasure) review(ctx context.Context, h *Handle) ([]reviewedDay, error) {
+// possibleRules returns those that its rows were loaded under. For rows that no receipt proves, that may be the config's.
+func (d reviewedDay) possibleRules(configured privacy.Rules) (all []privacy.Rules) {
+	if d.Edits.Dropped {
+		return nil
+	} else if d.Receipt == nil {
+		return []privacy.Rules{configured}
+	}
+	for _, reading := range d.Receipt.Readings {
+		all = append(all, reading.Rules)
+	}
+	if _, known := d.Receipt.Readings[d.InsertRules]; d.Receipt.Unproven > 0 || d.InsertRules != "" && !known {
+		all = append(all, configured)
+	}
+	return all
+}
+
+func (e *Erasure) review(ctx context.Context, h *Handle, matcher *privacy.Matcher) ([]reviewedDay, error) {
 	dates, err := h.lock.States.Days(ctx)
 	if err != nil {
 		return nil, err
@@ -131,8 +149,16 @@ func (e *Erasure) review(ctx context.Context, h *Handle) ([]reviewedDay, error) 
 			if err != nil {
 				return err
 			}
+			ledger, err := h.lock.States.Ledger(ctx, stored)
+			if err != nil && fault.Classify(err) != fault.Failed {
+				return err
+			}
+			isDamaged := err != nil
 			found, err := e.loadSearch(ctx, h.name, date)
-			days[i] = reviewedDay{stored, found.Total()}
+			days[i] = reviewedDay{State: stored, left: found.Total(), inLedger: isDamaged}
+			for object := range ledger {
+				days[i].inLedger = days[i].inLedger || matcher.Mentions([]byte(object))
+			}
 			return err
 		})
 	}

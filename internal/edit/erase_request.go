@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ func NewErasure(ctx context.Context, p *project.Project, columns, values, datase
 	values = sortedSet(values)
 	e := &Erasure{project: p, Request: privacy.Request{
 		ID: NewID(time.Now(), rand.Text()), Columns: foldedSet(columns), Datasets: foldedSet(datasets), Values: len(values),
+		AnyAddress: slices.ContainsFunc(values, privacy.IsAddress),
 	}}
 	for _, value := range values {
 		if err := privacy.CheckValue(value); err != nil {
@@ -61,7 +63,7 @@ func foldedSet(names []string) []string {
 	return sortedSet(strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(names, " "), ",", " "))))
 }
 
-// findColumns notes where the request's columns come from, and returns the keys that hash any of them.
+// findColumns notes where the request's columns come from, and returns the keys of the datasets that it reaches.
 func (e *Erasure) findColumns(ctx context.Context) (keys []privacy.Key, _ error) {
 	names, missing := e.Datasets, slices.Clone(e.Columns)
 	if len(names) == 0 {
@@ -83,18 +85,16 @@ func (e *Erasure) findColumns(ctx context.Context) (keys []privacy.Key, _ error)
 			}
 			if known = append(known, field.Name); slices.Contains(e.Columns, field.Name) {
 				missing = slices.DeleteFunc(missing, func(column string) bool { return column == field.Name })
-				e.Sources, e.Fields = append(e.Sources, d.Config.Source), append(e.Fields, privacy.FieldOf(field))
+				e.Origins = append(e.Origins, d.Target().OriginOf(field))
 			}
 		}
 	}
 	if len(missing) > 0 {
 		return nil, fault.New(fault.Usage, "%s is no column of text or whole numbers in %s: use %s", missing[0], listed(names), listed(sortedSet(known)))
 	}
-	e.Sources, e.Fields = sortedSet(e.Sources), sortedSet(e.Fields)
 	for _, name := range names {
-		d, _ := e.project.Dataset(ctx, name) // It was wired above.
-		compared, _ := e.ColumnsOf(d.Target())
-		if slices.ContainsFunc(compared, func(column string) bool { return d.Config.Rules.Mask[column] == privacy.Hash }) {
+		d, _ := e.project.Dataset(ctx, name)                                           // It was wired above.
+		if _, applies := e.ColumnsOf(d.Target()); applies && d.Config.Rules.Hashes() { // A copy of a hashed value is hashed too.
 			key, err := d.Key(ctx)
 			if err != nil {
 				return nil, err
@@ -110,7 +110,7 @@ func (e *Erasure) placeAmong(requests *state.Requests) error {
 	e.salt, e.Digests = requests.Salt, requests.Salt.Digests(e.spellings)
 	standing := e.Size()
 	for _, r := range requests.All {
-		sameScope := slices.Equal(r.Columns, e.Columns) && slices.Equal(r.Datasets, e.Datasets) && slices.Equal(r.Sources, e.Sources)
+		sameScope := slices.Equal(r.Columns, e.Columns) && slices.Equal(r.Datasets, e.Datasets) && slices.EqualFunc(r.Origins, e.Origins, sameOrigin)
 		if r.Stands() && sameScope && bytes.Equal(r.Digests, e.Digests) {
 			e.Request, e.IsStored = r, true
 			return nil
@@ -123,6 +123,8 @@ func (e *Erasure) placeAmong(requests *state.Requests) error {
 	}
 	return nil
 }
+
+func sameOrigin(a, b privacy.Origin) bool { return fmt.Sprint(a) == fmt.Sprint(b) } // An empty list is stored as none.
 
 // OpenErasure returns a request that stands.
 func OpenErasure(ctx context.Context, p *project.Project, id string) (e *Erasure, err error) {

@@ -47,6 +47,7 @@ type digestSet struct {
 	digests map[[digestBytes]byte]bool
 	// onlyAddresses means that all the values are IP addresses, which most text can be seen not to hold.
 	onlyAddresses bool
+	noNetworks    bool // It leaves out the values that TruncateIP makes of other addresses too.
 }
 
 func newDigestSet(salt Salt) *digestSet {
@@ -66,7 +67,7 @@ func (s *digestSet) add(r Request) {
 }
 
 func (s *digestSet) has(text []byte) bool {
-	return s.hints[hintOf(text)] && s.digests[s.salt.digest(text)]
+	return s.hints[hintOf(text)] && s.digests[s.salt.digest(text)] && (!s.noNetworks || !IsTruncated(string(text)))
 }
 
 // A wordTest says whether a value at text[start:end], which no ASCII letter or digit touches, counts as found.

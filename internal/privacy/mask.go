@@ -39,6 +39,9 @@ func (f *Filter) Mask(row []format.Value) {
 			own.Text = f.apply(m.Mask, own.Text)
 			own.Null = own.Text == nil
 		default:
+			if m.kind != schema.Boolean {
+				f.hide(own.Text, removed)
+			}
 			if m.kind == schema.Int || m.kind == schema.BigInt {
 				f.apply(Remove, f.keep(spell(m.kind, own, f.room)))
 			}

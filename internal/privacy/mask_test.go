@@ -225,6 +225,14 @@ func TestACopyIsFoundWhereverItStands(t *testing.T) {
 	}
 }
 
+func TestACopyOfARemovedValueOfAnyTypeIsFound(t *testing.T) {
+	spec := specOf("jsonl", "lat:double", "born:date", "zip:int", "at:timestamp", "ok:boolean", "note")
+	mask := masks{"lat": privacy.Remove, "born": privacy.Remove, "zip": privacy.Remove, "at": privacy.Remove, "ok": privacy.Remove}
+	row := maskedRow(t, spec, mask, `{"lat":52.5200,"born":"1984-03-17","zip":"02134","at":"2024-01-02 10:00","ok":true,`+
+		`"note":"52.5200, 1984-03-17, 02134, 2134, 2024-01-02 10:00, true"}`)
+	require.Equal(t, "***, ***, ***, ***, ***, true", row["note"])
+}
+
 func TestWhatAMaskMakesOfAValue(t *testing.T) {
 	require.Equal(t, aliceHash, maskKey.Hash("alice"))
 	for mask, cases := range map[privacy.Mask]map[string]string{

@@ -1,22 +1,13 @@
 package privacy
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
-	"github.com/daybook/daybook/internal/store"
 )
-
-// Target is a dataset, as far as a request cares.
-type Target struct {
-	Name, Source string
-	Format       *format.Format
-}
 
 // Matcher finds the rows that requests erase. Its rows start with a format's TableColumns. It is safe for concurrent use.
 type Matcher struct {
@@ -24,6 +15,7 @@ type Matcher struct {
 	columns []schema.Column
 	records []int // extra_fields and unparsed_line.
 	groups  []*group
+	spares  func(row []format.Value) bool // Unless it is nil, it overrules a match.
 }
 
 // A group is the requests that name the same columns.
@@ -66,50 +58,10 @@ func (m *Matcher) ID() string {
 	return m.id
 }
 
-// CanErase reports whether a column's values can be compared with a request's.
-func CanErase(column schema.Column) bool {
-	return hasOneSpelling(column.Type) && column.Type != schema.Boolean
-}
-
-// ColumnsOf returns the names of the columns that the request compares, and whether it reaches the dataset at all.
-func (r Request) ColumnsOf(target Target) (names []string, applies bool) {
-	places, applies := r.placesIn(target)
-	for _, at := range places {
-		names = append(names, target.Format.Columns[at].Name)
-	}
-	return names, applies
-}
-
-// placesIn returns the places of the columns to compare. A dataset with none of them may read the same logs,
-// and then has the values in extra_fields, or in a column of another name.
-func (r Request) placesIn(target Target) (named []int, applies bool) {
-	if len(r.Datasets) > 0 && !slices.Contains(r.Datasets, target.Name) {
-		return nil, false
-	}
-	sameLogs := slices.ContainsFunc(r.Sources, func(source string) bool {
-		_, inside := store.Within(source, target.Source)
-		_, around := store.Within(target.Source, source)
-		return inside || around
-	})
-	for i, field := range target.Format.Fields {
-		if CanErase(field.Column) && (slices.Contains(r.Columns, field.Name) || sameLogs && slices.Contains(r.Fields, FieldOf(field))) {
-			named = append(named, i)
-		}
-	}
-	return named, len(named) > 0 || sameLogs
-}
-
-// FieldOf names the text in a record that a column reads.
-func FieldOf(field format.Field) string {
-	name := strings.ToLower(field.Source())
-	if field.Part > format.Verbatim {
-		return fmt.Sprint(name, "#", field.Part)
-	}
-	return name
-}
-
 // Matches reports whether the row is to be erased.
-func (m *Matcher) Matches(row []format.Value) bool { return m.InColumn(row) || m.inRecord(row) }
+func (m *Matcher) Matches(row []format.Value) bool {
+	return (m.InColumn(row) || m.inRecord(row)) && (m.spares == nil || !m.spares(row))
+}
 
 // InColumn reports whether a named column has a value, or a list with one that is an address.
 func (m *Matcher) InColumn(row []format.Value) bool {
@@ -133,11 +85,13 @@ func (m *Matcher) InColumn(row []format.Value) bool {
 	return false
 }
 
-// InHash reports whether a named column of a masked row has a value that is a hash. What other masks leave is many people's.
-func (m *Matcher) InHash(row []format.Value) bool {
+// InMasked reports whether a mask has made a named column one of the values, such as a hash or a URL without its query.
+// An address that ends in zeros is everyone's in a network.
+func (m *Matcher) InMasked(row []format.Value) bool {
 	return slices.ContainsFunc(m.groups, func(g *group) bool {
 		return slices.ContainsFunc(g.named, func(at int) bool {
-			return !row[at].Null && len(row[at].Text) == hex.EncodedLen(sha256.Size) && g.has(row[at].Text)
+			v := &row[at]
+			return !v.Null && m.columns[at].Type == schema.String && g.has(v.Text) && !IsTruncated(string(v.Text))
 		})
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/source/keys"
 )
 
 var requestSalt = Salt("sixteen bytes ok")
@@ -19,17 +20,17 @@ func targetWith(t *testing.T, name, source string, columns ...format.ColumnSpec)
 	t.Helper()
 	f, err := format.New(format.Spec{Name: "jsonl", Columns: columns})
 	require.NoError(t, err)
-	return Target{Name: name, Source: source, Format: f}
+	return Target{Name: name, Scope: keys.Scope{Source: source}, Format: f}
 }
 
 func whoAndNote(t *testing.T) Target {
 	return targetWith(t, "logs", "/raw", format.ColumnSpec{Name: "who", Type: "string"}, format.ColumnSpec{Name: "note", Type: "string"})
 }
 
-func requestFor(keys []Key, values ...string) Request {
-	spellings, onlyAddresses := Spellings(values, keys)
+func requestFor(maskKeys []Key, values ...string) Request {
+	spellings, onlyAddresses := Spellings(values, maskKeys)
 	return Request{
-		ID: "r", Columns: []string{"who"}, Sources: []string{"/raw"}, Fields: []string{"who"},
+		ID: "r", Columns: []string{"who"}, Origins: []Origin{{Scope: keys.Scope{Source: "/raw"}, Field: "who"}},
 		Digests: requestSalt.Digests(spellings), OnlyAddresses: onlyAddresses,
 	}
 }
@@ -99,11 +100,11 @@ func TestANamedColumnMustBeTheValueOrListTheAddress(t *testing.T) {
 	require.False(t, erases(request, target, "note", "192.0.2.7"))
 }
 
-func TestAMaskedRowGoesOnlyForAHash(t *testing.T) {
+func TestAMaskedRowGoesForWhatItHoldsButANetwork(t *testing.T) {
 	hash := Key("0123456789abcdef").Hash("bob")
 	m := NewMatcher(requestSalt, []Request{requestFor(nil, "192.0.2.0", hash)}, whoAndNote(t))
-	require.True(t, m.InHash([]format.Value{{Text: []byte(hash)}}))
-	require.False(t, m.InHash([]format.Value{{Text: []byte("192.0.2.0")}}))
+	require.True(t, m.InMasked([]format.Value{{Text: []byte(hash)}}))
+	require.False(t, m.InMasked([]format.Value{{Text: []byte("192.0.2.0")}}))
 }
 
 func TestWhichDatasetsARequestReaches(t *testing.T) {
@@ -117,6 +118,40 @@ func TestWhichDatasetsARequestReaches(t *testing.T) {
 	limited, cancelled := request, request
 	limited.Datasets, cancelled.Cancelled = []string{"b"}, time.Now()
 	require.Nil(t, NewMatcher(requestSalt, []Request{limited, cancelled}, whoAndNote(t)))
+}
+
+func TestAFieldIsComparedOnlyInItsOwnLogsAndLetterCase(t *testing.T) {
+	column := func(name, from string) format.ColumnSpec {
+		return format.ColumnSpec{Name: name, Type: "string", From: from}
+	}
+	requestFrom := func(targets ...Target) Request {
+		request := requestFor(nil, "bob")
+		request.Origins = nil
+		for _, target := range targets {
+			request.Origins = append(request.Origins, target.OriginOf(target.Format.Fields[0]))
+		}
+		return request
+	}
+	compared := func(r Request, target Target) []string {
+		names, _ := r.ColumnsOf(target)
+		return names
+	}
+	auth, shop := targetWith(t, "auth", "/auth", column("who", "id")), targetWith(t, "shop", "/shop", column("who", "customer"), column("sale", "id"))
+	require.Equal(t, []string{"who"}, compared(requestFrom(auth, shop), shop))
+	require.Equal(t, []string{"person"}, compared(requestFrom(auth), targetWith(t, "b", "/auth", column("person", "ID"))))
+
+	auth.Scope.Include = []string{"web*"}
+	orders := targetWith(t, "orders", "/auth", column("sale", "id"))
+	require.Equal(t, []string{"sale"}, compared(requestFrom(auth), orders))
+	orders.Scope.Include = []string{"orders*"}
+	require.Empty(t, compared(requestFrom(auth), orders))
+
+	f, err := format.New(format.Spec{Name: "jsonl", ExactKeys: true, Columns: []format.ColumnSpec{column("who", "id"), column("sale", "Id")}})
+	require.NoError(t, err)
+	twins := Target{Name: "twins", Scope: keys.Scope{Source: "/auth"}, Format: f}
+	require.Equal(t, []string{"who"}, compared(requestFrom(twins), twins))
+	require.Equal(t, []string{"who"}, compared(requestFrom(auth), twins))
+	require.Empty(t, compared(requestFrom(twins), targetWith(t, "b", "/auth", column("sale", "Id"))))
 }
 
 func TestWhatStaysIsStillMentioned(t *testing.T) {

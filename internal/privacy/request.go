@@ -25,13 +25,12 @@ type Request struct {
 	Columns []string  `json:"columns"`
 	// Datasets, unless it is empty, limits the request to those.
 	Datasets []string `json:"datasets,omitempty"`
-	// Sources and Fields are where the columns came from, since another dataset may read them under other names.
-	Sources []string `json:"sources,omitempty"`
-	Fields  []string `json:"fields,omitempty"`
+	Origins  []Origin `json:"origins,omitempty"`
 
-	Values        int    `json:"values"`            // How many were given.
-	Digests       []byte `json:"digests,omitempty"` // Of those and of their other spellings, until it is cancelled.
-	OnlyAddresses bool   `json:"only_addresses,omitempty"`
+	Values        int    `json:"values"`                   // How many were given.
+	Digests       []byte `json:"digests,omitempty"`        // Of those and of their other spellings, until it is cancelled.
+	OnlyAddresses bool   `json:"only_addresses,omitempty"` // Of the digests.
+	AnyAddress    bool   `json:"any_address,omitempty"`    // Of the values.
 
 	Finished  time.Time `json:"finished,omitzero"` // When the tables were last seen to be without the rows.
 	Cancelled time.Time `json:"cancelled,omitzero"`
@@ -72,6 +71,9 @@ func isNetwork(value string) bool {
 	_, err := netip.ParsePrefix(value)
 	return err == nil
 }
+
+// IsAddress reports whether the value is an IP address.
+func IsAddress(value string) bool { return isAddress([]byte(value)) }
 
 // IsTruncated reports whether the value is what TruncateIP makes of every address of a network.
 func IsTruncated(value string) bool {

@@ -45,7 +45,14 @@ func (r Rules) IsZero() bool { return len(r.Skip)+len(r.Mask) == 0 }
 func (r Rules) Masks() bool { return len(r.Mask) > 0 }
 
 // Hashes reports whether the rules need a key.
-func (r Rules) Hashes() bool { return slices.Contains(slices.Collect(maps.Values(r.Mask)), Hash) }
+func (r Rules) Hashes() bool { return r.uses(Hash) }
+
+// Truncates reports whether any address is cut to its network.
+func (r Rules) Truncates() bool { return r.uses(TruncateIP) }
+
+func (r Rules) uses(mask Mask) bool {
+	return slices.Contains(slices.Collect(maps.Values(r.Mask)), mask)
+}
 
 // ID names the rules. It is "" for none.
 func (r Rules) ID() string {

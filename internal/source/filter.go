@@ -8,6 +8,8 @@ import (
 
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/fault"
+	"github.com/daybook/daybook/internal/source/format"
+	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/store"
 )
 
@@ -31,15 +33,15 @@ var scratchName = regexp.MustCompile(`^\.(?:_|#|~lock\.|.*\.(?:sw[a-x]|kate-swp|
 // filter says which keys are not a dataset's logs.
 type filter struct {
 	format    string // "" while it is being detected.
-	include   include
-	patterns  []string
+	include   keys.Include
+	exclude   keys.Exclude
 	notEvents []string // Those that are left out.
 	warehouse string   // Its key with a trailing slash, or "" if it lies outside the source.
 	config    string   // Likewise, without the slash.
 }
 
 func newFilter(root string, ds *config.Dataset) (filter, error) {
-	f := filter{include: newInclude(ds.Include), format: ds.Format}
+	f := filter{include: keys.NewInclude(ds.Include), exclude: keys.NewExclude(ds.Exclude), format: ds.Format}
 	if f.mayBe("cloudtrail") {
 		// A source inside such a folder asks for its files. Digests hold no records at all.
 		folders := strings.Split(root, "/")
@@ -49,7 +51,6 @@ func newFilter(root string, ds *config.Dataset) (filter, error) {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return f, fault.New(fault.Usage, `the exclude pattern %q is malformed: close each [, or write \[ for a plain one`, pattern)
 		}
-		f.patterns = append(f.patterns, strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/"))
 	}
 	if key, ok := store.Within(root, ds.Warehouse); ok {
 		if key == "" {
@@ -59,6 +60,15 @@ func newFilter(root string, ds *config.Dataset) (filter, error) {
 	}
 	f.config, _ = store.Within(root, ds.ConfigPath)
 	return f, nil
+}
+
+// ScopeOf returns where a dataset's logs can be.
+func ScopeOf(ds *config.Dataset) keys.Scope {
+	scope := keys.Scope{Source: ds.Source, Layout: ds.Layout, Include: ds.Include, Exclude: ds.Exclude}
+	if _, isPreset := format.Lookup(ds.Format); isPreset {
+		scope.Preset = ds.Format
+	}
+	return scope
 }
 
 // skip is the store.Skip for the folders that are left out whole.
@@ -72,8 +82,8 @@ func (f filter) skip(key string) string {
 			return ""
 		}
 		end += len(name) + 1
-		if slices.Contains(toolFolders, name) || slices.Contains(f.notEvents, name) || !f.include.enters(key[:end-1]) ||
-			f.excludes(key[:end-1], name) {
+		if slices.Contains(toolFolders, name) || slices.Contains(f.notEvents, name) || !f.include.Enters(key[:end-1]) ||
+			f.exclude.Matches(key[:end-1]) {
 			return key[:end]
 		}
 	}
@@ -82,7 +92,7 @@ func (f filter) skip(key string) string {
 // ignores reports whether a key is left out without a word.
 func (f filter) ignores(key string) bool {
 	name := path.Base(key)
-	return f.skip(key) != "" || !f.include.takes(key) || f.excludes(key, name) ||
+	return f.skip(key) != "" || !f.include.Takes(key) || f.exclude.Matches(key) ||
 		(f.config != "" && key == f.config) ||
 		strings.HasSuffix(name, "$folder$") || f.isCompanion(name) ||
 		slices.ContainsFunc(notLogs, func(other string) bool { return strings.EqualFold(name, other) }) ||
@@ -102,14 +112,6 @@ func (f filter) isCompanion(name string) bool {
 }
 
 func (f filter) mayBe(format string) bool { return f.format == "" || f.format == format }
-
-func (f filter) excludes(key, name string) bool {
-	return slices.ContainsFunc(f.patterns, func(pattern string) bool {
-		byKey, _ := path.Match(pattern, key) // newFilter has checked the pattern.
-		byName, _ := path.Match(pattern, name)
-		return byKey || byName || pattern == key || pattern == name // So a pasted name needs no escaping.
-	})
-}
 
 // hiddenPart returns key from its first name that starts with a dot or an underscore, or "".
 func hiddenPart(key string) string {

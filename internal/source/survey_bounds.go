@@ -13,8 +13,9 @@ import (
 )
 
 var (
+	hasWildcard = regexp.MustCompile(`^(?:\\.|[^\\])*[*?]`)
 	layoutName  = regexp.MustCompile(`\{\w+\}`)
-	layoutGlobs = map[string]string{"{yyyy}": "[12]???", "{MM}": "??", "{dd}": "??", "{HH}": "??", "{account}": anyAccount}
+	layoutGlobs = map[string]string{"{yyyy}": anyYear, "{MM}": "??", "{dd}": "??", "{HH}": "??", "{account}": anyAccount}
 )
 
 func namesOf(mask string) []string {
@@ -80,7 +81,7 @@ func commonNames(places []*place) (common int, merged []string) {
 			}
 		}
 	}
-	for common < len(merged) && !slices.Contains([]string{"*", anyAccount, anyHiveAccount, anyRegion}, merged[common]) {
+	for common < len(merged) && !hasWildcard.MatchString(merged[common]) {
 		common++
 	}
 	return common, merged
@@ -89,7 +90,7 @@ func commonNames(places []*place) (common int, merged []string) {
 // tailOf returns a pattern for what a layout has after its first folders.
 func tailOf(layout string, folders, kind int) string {
 	names := strings.Split(layout, "/")
-	tail := layoutName.ReplaceAllStringFunc(globSigns.Replace(strings.Join(names[min(folders, len(names)):], "/")), func(name string) string {
+	tail := layoutName.ReplaceAllStringFunc(keys.EscapeGlob(strings.Join(names[min(folders, len(names)):], "/")), func(name string) string {
 		if glob, ok := layoutGlobs[name]; ok {
 			return glob
 		}
@@ -145,7 +146,9 @@ func (v *surveyor) seesOnly(p Proposal, g *group, own map[string]bool) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(v.neighbours, func(other neighbour) bool { return other.Format == n.Format && n.holds(other.Source) })
+	return !slices.ContainsFunc(v.neighbours, func(other neighbour) bool {
+		return other.Format == n.Format && ScopeOf(other.Dataset).Overlaps(ScopeOf(n.Dataset)) // The walk has seen only some of its files.
+	})
 }
 
 // isStray reports whether a file has no date, and lies in the folder of the group's service.
@@ -188,12 +191,6 @@ func (n neighbour) sees(url string) (sees, loads bool) {
 	}
 	_, fits := n.layout.Day(key)
 	return true, fits || n.layout.Automatic()
-}
-
-// holds reports whether the dataset looks at a whole folder below its source.
-func (n neighbour) holds(folder string) bool {
-	key, inside := store.Within(n.Source, folder)
-	return inside && key != "" && n.filter.skip(key+"/") == ""
 }
 
 // readerOf returns the name of a dataset that loads the file, or "".

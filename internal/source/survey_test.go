@@ -163,6 +163,30 @@ func TestASurveyAddsAPrefixBesideOneThatIsRead(t *testing.T) {
 	require.Equal(t, []Unplaced{{web, "is already read by the dataset web"}}, survey.Unplaced)
 }
 
+func TestASurveyTakesNoLogsOfADatasetThatItHasNotSampled(t *testing.T) {
+	content := files{}
+	for i := 1; i <= 2*foldersPerService; i++ {
+		content[fmt.Sprintf("AWSLogs/%012d/CloudTrail/us-east-1%sa.json", i, ymd)] = trailText
+	}
+	_, st := open(t, config.Dataset{}, content)
+	survey := surveyed(t, st, &config.Dataset{Name: "prod", Source: st.URL("AWSLogs"), Format: "cloudtrail", Include: []string{"000000000008/CloudTrail"}})
+	require.Empty(t, survey.Proposals)
+	require.Len(t, survey.Unplaced, 1)
+}
+
+func TestASurveyLeavesOutNoFolderThatLooksLikeADate(t *testing.T) {
+	for _, folder := range []string{"202%d/", "2024/0%d/", "2024010%d/", "year=202%d/", "0%d/", "shard=%d/", "s3/202%d/", "s3/2024/%d/"} {
+		const trail = "AWSLogs/" + one + "/CloudTrail/us-east-1" + ymd + "a.json"
+		content, want := files{trail: trailText}, []string{}
+		for i := 1; i <= 2*newestDates; i++ {
+			key := fmt.Sprintf(folder, i) + accessName
+			content[key], want = logs(day, 1), append(want, key)
+		}
+		_, st := open(t, config.Dataset{}, content)
+		require.ElementsMatch(t, []string{spelled("cloudtrail", trail), spelled("s3access", want...)}, loaded(t, st, surveyed(t, st).Proposals), folder)
+	}
+}
+
 func TestAStrayInAnIncludedFolderIsStillUnmatched(t *testing.T) {
 	const trail = "AWSLogs/" + one + "/CloudTrail/"
 	_, st := open(t, config.Dataset{}, files{trail + "us-east-1" + ymd + "a.json": trailText, trail + "copy.json": trailText})

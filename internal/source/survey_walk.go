@@ -54,7 +54,9 @@ var balancerFiles = []struct{ glob, format string }{
 }
 
 var (
-	dateFolder     = regexp.MustCompile(`^(?:\w+=)?(?:\d\d?|(?:19|20)\d\d(?:-?\d\d){0,3})$`)
+	yearFolder     = regexp.MustCompile(`^(\w+=)?(?:19|20)\d\d((?:-?\d\d){0,3})$`) // It may go on to the hour.
+	numberFolder   = regexp.MustCompile(`^(\w+=)?\d\d?$`)                          // Below a year it is part of a date. Elsewhere it may be a shard.
+	digit          = regexp.MustCompile(`\d`)
 	balancerFamily = regexp.MustCompile(`^(?:conn_log|health_check_log|\d{12}_` + balancers + `_[^_]+_(?:app|net)\.)`)
 )
 
@@ -141,7 +143,7 @@ func (w *walk) visit(ctx context.Context, at stop, rank int) error {
 		case w.filter.skip(key) != "" || hiddenPart(key) != "":
 		case strings.Count(key, "/") > maxSurveyDepth:
 			w.partial = true
-		case dateFolder.MatchString(name):
+		case yearFolder.MatchString(name) || at.stream != "" && numberFolder.MatchString(name):
 			if child.stream == "" {
 				child.stream = "stream " + at.key
 			}
@@ -255,19 +257,22 @@ const (
 	anyHiveAccount  = "aws-account-id=*"
 	anyOrganization = "o-*"
 	anyRegion       = "??-*-[0-9]"
+	anyYear         = "[12]???"
 )
 
-var globSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
-// maskOf returns a pattern for a folder and its like in other accounts and regions, without the trailing slash.
+// maskOf returns a pattern for a folder and its like in other accounts, regions and dates, without the trailing slash.
 // A trail has the same mask with and without its organization's folder.
 func maskOf(folder string) string {
 	var mask []string
-	names := keys.PathOf(folder)
+	names, inDate := keys.PathOf(folder), false
 	for i, name := range names {
-		switch {
+		switch year, number := yearFolder.FindStringSubmatch(name), numberFolder.FindStringSubmatch(name); {
+		case year != nil: // The walk sees only the newest.
+			mask, inDate = append(mask, year[1]+anyYear+digit.ReplaceAllString(year[2], "?")), true
+		case number != nil && inDate:
+			mask = append(mask, number[1]+"[0-9]*")
 		case i+1 < len(names) && names[i+1] == awsLogs: // A prefix, whatever it looks like.
-			mask = append(mask, globSigns.Replace(name))
+			mask = append(mask, keys.EscapeGlob(name))
 		case keys.IsOrganization(name) && i == len(names)-3 && names[i+2] == "CloudTrail":
 		case keys.IsAccount(name) && strings.Contains(name, "="):
 			mask = append(mask, anyHiveAccount)
@@ -276,7 +281,7 @@ func maskOf(folder string) string {
 		case keys.IsRegion(name) && !strings.Contains(name, "="):
 			mask = append(mask, anyRegion)
 		default:
-			mask = append(mask, globSigns.Replace(name))
+			mask = append(mask, keys.EscapeGlob(name))
 		}
 	}
 	return strings.Join(mask, "/")

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/daybook/daybook/internal/privacy"
+	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/state/versioned"
 	"github.com/daybook/daybook/internal/store"
 )
@@ -22,7 +23,13 @@ type Erasures struct {
 
 	mu       sync.Mutex
 	seen     versioned.Header
-	matchers map[privacy.Target]*privacy.Matcher // For the file as it was seen.
+	matchers map[targetID]*privacy.Matcher // For the file as it was seen.
+}
+
+// A targetID has the format, since a widening reads one dataset with two.
+type targetID struct {
+	name   string
+	format *format.Format
 }
 
 // Requests are all that were ever made, oldest first.
@@ -75,12 +82,13 @@ func (e *Erasures) Standing(ctx context.Context, target privacy.Target) (*privac
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.matchers == nil || !e.seen.SameFile(requests.Header) {
-		e.seen, e.matchers = requests.Header, map[privacy.Target]*privacy.Matcher{}
+		e.seen, e.matchers = requests.Header, map[targetID]*privacy.Matcher{}
 	}
-	if _, made := e.matchers[target]; !made {
-		e.matchers[target] = privacy.NewMatcher(requests.Salt, requests.All, target)
+	id := targetID{target.Name, target.Format}
+	if _, made := e.matchers[id]; !made {
+		e.matchers[id] = privacy.NewMatcher(requests.Salt, requests.All, target)
 	}
-	return e.matchers[target], nil
+	return e.matchers[id], nil
 }
 
 // Folder returns the key of the folder for one request's other records. It ends in a slash.

@@ -92,12 +92,12 @@ func (r *Receipt) SumValues(ledger Ledger, readings Readings) {
 
 // HasOtherRules reports whether some of the day's records were loaded under other rules than these.
 func (r *Receipt) HasOtherRules(rules privacy.Rules) bool {
-	ruled := false
+	id, ruled := rules.ID(), false
 	for _, reading := range r.Readings {
 		if reading.Rules.IsZero() {
 			continue
 		}
-		if ruled = true; reading.Rules.ID() != rules.ID() {
+		if ruled = true; reading.Rules.ID() != id {
 			return true
 		}
 	}

@@ -94,7 +94,7 @@ func (m *rowMaker) mask() {
 	m.filter.Mask(m.row)
 	m.row[m.own.bytes] = format.Value{Null: true}
 	m.checksum, m.hash = m.hasher.SetChecksum(m.row)
-	m.erased = m.erased || m.erasures != nil && m.erasures.InHash(m.row) // A request may name a hash.
+	m.erased = m.erased || m.erasures != nil && m.erasures.InMasked(m.row)
 }
 
 // fill completes the row. Unless counts is nil, it adds the misfits to them, cleared columns included.

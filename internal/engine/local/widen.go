@@ -12,7 +12,6 @@ import (
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/table"
-	"github.com/daybook/daybook/internal/table/parquet"
 )
 
 // PrepareWiden implements engine.InProcess.
@@ -21,20 +20,13 @@ func (e *Engine) PrepareWiden(ctx context.Context, batch engine.Batch, stored []
 	before, after := rowhash.New(stored, nil, rowhash.Stored), rowhash.New(columns, nil, rowhash.Stored)
 	at, widen := ownColumnsOf(columns), rowWidener(stored, columns)
 	commit, err := e.rewriteFiles(ctx, batch, func(j job, file table.File) ([]draftFile, bool, error) {
-		copies, err := e.writeFiles(ctx, j, e.groupOf(j, file), func(ctx context.Context, to *queue) error {
-			out := to.newFiller()
-			err := e.newTableReader().read(ctx, file, parquet.Selection{Columns: stored}, func(old []format.Value) error {
-				row := widen(old)
-				object := string(row[at.object].Text)
-				counts := taken[object]
-				counts.Changing += before.Of(old) - after.Of(row)
-				taken[object] = counts
-				return out.addStored(ctx, row)
-			})
-			if err != nil {
-				return err
-			}
-			return out.send(ctx)
+		copies, err := e.copyFile(ctx, j, file, stored, func(old []format.Value) []format.Value {
+			row := widen(old)
+			object := string(row[at.object].Text)
+			counts := taken[object]
+			counts.Changing += before.Of(old) - after.Of(row)
+			taken[object] = counts
+			return row
 		})
 		return copies, true, err
 	})

@@ -27,7 +27,8 @@ func cutBracketedTime(s []byte, v *Value) (rest []byte, ok bool) {
 	if end < 2 || s[0] != '[' || s[1] == ' ' || s[1] == '-' || !startsWith(s[end+1:], ' ') {
 		return nil, false
 	}
-	v.setNumber(CommonLog.millis(trimEndSpaces(s[1:end])))
+	v.Text = trimEndSpaces(s[1:end])
+	v.setNumber(CommonLog.millis(v.Text))
 	return s[end+1:], !v.Misfit || bytes.IndexByte(s[1:end], '[') < 0
 }
 

@@ -108,7 +108,7 @@ func (f *Format) convert(row []Value) (whole, fits bool) {
 		case kind == textKind:
 			v.Text, v.Int = text, 0
 		default:
-			if f.speller != nil && field.configured {
+			if v.Text = text; f.speller != nil && field.configured {
 				text = f.speller.plain(text, kind, field.Clock)
 			}
 			n, ok := kind.number(text, field.Clock)
@@ -126,9 +126,9 @@ func (f *Format) convert(row []Value) (whole, fits bool) {
 // setNumber stores a converted value, or NULL for one that did not fit.
 func (v *Value) setNumber(n int64, fits bool) {
 	if !fits {
-		n = 0
+		n, v.Text = 0, nil
 	}
-	v.Null, v.Misfit, v.Nanos, v.Text, v.Int = !fits, !fits, 0, nil, n
+	v.Null, v.Misfit, v.Nanos, v.Int = !fits, !fits, 0, n
 }
 
 // of cuts a Host or a later part out of a field.

@@ -23,7 +23,7 @@ type Value struct {
 	Null   bool
 	Misfit bool   // It is NULL because the record's text for it does not fit its type.
 	Nanos  int32  // Of a Timestamp, past its millisecond.
-	Text   []byte // A String. It may point into the record.
+	Text   []byte // A String, or another value as its record spells it, if it does. It may point into the record.
 	// Int is an Int or a BigInt, a Timestamp in Unix milliseconds, a Date in Unix days, a Boolean as 0 or 1, or a Double's bits.
 	Int int64
 }

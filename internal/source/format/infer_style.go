@@ -110,13 +110,13 @@ func (f *sampledField) typeIn(values []string, times *timeFormat, decimal string
 // doubtZone asks about times that are in a local style. Those in ISO 8601 are mostly a program's, and in UTC.
 func (in *inference) doubtZone(f *sampledField, example string, isLocal bool) {
 	switch {
-	case in.TimeZone != "" || !in.isTable() || slices.ContainsFunc(in.Questions, func(q Question) bool { return q.Setting == "time_zone" }):
+	case in.TimeZone != "" || slices.ContainsFunc(in.Questions, func(q Question) bool { return q.Setting == "time_zone" }):
 	case isLocal:
 		in.Questions = append(in.Questions, Question{
 			"time_zone", fmt.Sprintf("times such as %.40q in %.60q name no zone", example, f.from),
 			[]Choice{{"UTC", "or another zone's name, such as Europe/Berlin"}},
 		})
-	default:
+	case in.isTable():
 		in.warn("Times that name no zone are taken as UTC. If they are local, set time_zone, or give it to init --time-zone.")
 	}
 }
@@ -204,7 +204,7 @@ func asNumbers(values []string, mark byte) (plain []string, ok bool) {
 func (in *inference) chooseDecimal() {
 	// Each is an example. The first two can have only that mark, and the others either.
 	var comma, point, openComma, openPoint string
-	var groupsByComma, groupsByPoint bool
+	var groupsByComma, groupsByPoint, pointBesideWhole bool
 	for _, f := range in.fields {
 		values, _ := f.present()
 		with := func(mark string) string {
@@ -218,6 +218,7 @@ func (in *inference) chooseDecimal() {
 		switch {
 		case byComma && byPoint:
 			openComma, openPoint = cmp.Or(openComma, with(",")), cmp.Or(openPoint, with("."))
+			pointBesideWhole = pointBesideWhole || with(".") != "" && !every(values, func(value string) bool { return strings.Contains(value, ".") })
 		case byComma && with(",") != "":
 			comma, groupsByPoint = cmp.Or(comma, with(",")), groupsByPoint || with(".") != ""
 		case byPoint && (with(".") != "" || with(",") != ""):
@@ -235,8 +236,11 @@ func (in *inference) chooseDecimal() {
 		in.Decimal = "."
 		in.warn("Numbers such as %s are read with a decimal point, and may have groups of thousands.", cmp.Or(openComma, point))
 	case point != "":
-	case openComma != "" || openPoint != "" && (comma != "" || in.separator == ';'): // Where the comma is the decimal mark, ; separates.
+	// Where the comma is the decimal mark, it seldom separates.
+	case openComma != "" || openPoint != "" && (comma != "" || in.separator != ',' || pointBesideWhole):
 		doubt = fmt.Sprintf("the mark in numbers such as %s may stand for decimals or for thousands", cmp.Or(openComma, openPoint))
+	case openPoint != "":
+		in.warn("Numbers such as %s are read with a decimal point.", openPoint)
 	}
 	if doubt != "" {
 		in.Questions = append(in.Questions, Question{"decimal", doubt, []Choice{{",", "as in 1.234,5"}, {".", "as in 1,234.5"}}})

@@ -219,6 +219,9 @@ func TestInferAsksWhatItCannotTell(t *testing.T) {
 		"a,b\n13/02/2024 10:00,x\n":     "time_zone",
 		"a,b\n13/02/2024 10:00Z,x\n":    "",
 		"a,b\n2024-02-01 10:00,1.234\n": "",
+		"a,b\n12.500,x\n950,y\n":        "decimal",
+		"a\tb\n1.234\tx\n":              "decimal",
+		"a\tb\n0.234\tx\n950\ty\n":      "",
 		"a;b\n1.234;x\n":                "decimal",
 		"a,b\n\"1,234\",x\n":            "decimal",
 		"a;b\n1,5;2.5\n":                "decimal",
@@ -233,4 +236,12 @@ func TestInferAsksWhatItCannotTell(t *testing.T) {
 		require.Equal(t, want, strings.Join(asked, " "), text)
 		require.Empty(t, format.Infer(format.Spec{Name: "csv", Style: style}, [][]byte{[]byte(text)}).Questions, text)
 	}
+}
+
+func TestInferAsksForTheZoneOfLocalTimesInJSON(t *testing.T) {
+	spec := format.Spec{Name: "jsonl", Style: format.Style{TimeFormat: "%d/%m/%Y"}}
+	questions := format.Infer(spec, [][]byte{[]byte(`{"t":"31/01/2024 10:00"}` + "\n")}).Questions
+	require.Len(t, questions, 1)
+	require.Equal(t, "time_zone", questions[0].Setting)
+	require.Empty(t, format.Infer(spec, [][]byte{[]byte(`{"t":"2024-01-31 10:00"}` + "\n")}).Questions)
 }

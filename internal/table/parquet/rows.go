@@ -38,8 +38,9 @@ func (r *Rows) append(row []format.Value, microseconds int64) {
 			r.columns[i].append(&format.Value{Null: row[i].Null, Int: row[i].Int * microseconds})
 			continue
 		}
-		r.columns[i].append(&row[i])
-		r.textBytes += len(row[i].Text)
+		if r.columns[i].append(&row[i]); r.columns[i].physical == schema.PhysicalByteArray {
+			r.textBytes += len(row[i].Text)
+		}
 	}
 	r.count++
 }
