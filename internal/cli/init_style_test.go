@@ -44,3 +44,15 @@ func TestAQuestionHasNoDefaultAnswer(t *testing.T) {
 		require.Equal(t, want == "", err != nil, "%q: %v", typed, err)
 	}
 }
+
+func TestInitShowsEachWarningOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Mkdir("raw", 0o755))
+	text := "item;paid;amount\na;31.01.2024;1,5\nb;30.01.2024;2,25\nc;29.01.2024;3,5;more\nd;28.01.2024;4,5\n"
+	require.NoError(t, os.WriteFile("raw/export.csv", []byte(text), 0o644))
+	var out strings.Builder
+	require.Zero(t, Main([]string{"init"}, nil, &out, &out), out.String())
+	for _, want := range []string{"Check: Dates such as", "Check: Numbers such as", "Check: Only 3 of 4"} {
+		require.Equal(t, 1, strings.Count(out.String(), want), "%s in:\n%s", want, out.String())
+	}
+}
