@@ -98,7 +98,7 @@ WHERE client_ip LIKE '198.%%.0' AND request_url NOT LIKE '%%?%%' AND length("use
 	return s, err
 }
 
-// writeVisitors gives each address a user and a cookie. In each object, one line meets each skip rule, and one the request.
+// writeVisitors adds a user and a cookie after the preset's last field. In each object, one line meets each skip rule, and one the request.
 func writeVisitors(dir string, l load) error {
 	objects, compressor := 0, gzip.NewWriter(nil)
 	for key, content := range loggen.Objects(loggen.Spec{Format: l.kind, Seed: 1, Day: day, Lines: l.lines, Objects: l.objects}) {
@@ -115,7 +115,7 @@ func writeVisitors(dir string, l load) error {
 				line = strings.Replace(line, address, requested(objects%requestValues), 1)
 			}
 			id := crc32.ChecksumIEEE([]byte(address))
-			_, _ = fmt.Fprintf(compressor, "%s \"-\" user%d@example.com session=%016x\n", line, id%1e7, uint64(id)*0x9E3779B97F4A7C15) // It writes to memory.
+			_, _ = fmt.Fprintf(compressor, "%s - - - user%d@example.com session=%016x\n", line, id%1e7, uint64(id)*0x9E3779B97F4A7C15) // It writes to memory.
 		}
 		if err := cmp.Or(compressor.Close(), os.WriteFile(filepath.Join(dir, key+".gz"), packed.Bytes(), 0o644)); err != nil {
 			return err
