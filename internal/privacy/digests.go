@@ -3,6 +3,7 @@ package privacy
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -42,16 +43,22 @@ func (s Salt) Digests(values []string) []byte {
 // A digestSet finds values by their digests.
 type digestSet struct {
 	salt    Salt
-	lengths []int // Sorted.
-	hints   map[uint32]bool
+	lengths []int    // Sorted.
+	hints   []uint64 // A bit for each hint's last bits, which is quicker than a map. Their number is a power of two.
 	digests map[[digestBytes]byte]bool
 	// onlyAddresses means that all the values are IP addresses, which most text can be seen not to hold.
 	onlyAddresses bool
 	noNetworks    bool // It leaves out the values that TruncateIP makes of other addresses too.
 }
 
-func newDigestSet(salt Salt) *digestSet {
-	return &digestSet{salt: salt, hints: map[uint32]bool{}, digests: map[[digestBytes]byte]bool{}, onlyAddresses: true}
+// newDigestSet has room for that many digests, with few enough bits set that other text seldom needs its own digest.
+func newDigestSet(salt Salt, size int) *digestSet {
+	words := min(1<<bits.Len(uint(size)), 1<<(8*hintBytes)/64)
+	return &digestSet{salt: salt, hints: make([]uint64, words), digests: map[[digestBytes]byte]bool{}, onlyAddresses: true}
+}
+
+func (s *digestSet) bitOf(hint uint32) (word *uint64, bit uint64) {
+	return &s.hints[int(hint/64)&(len(s.hints)-1)], 1 << (hint % 64)
 }
 
 func (s *digestSet) add(r Request) {
@@ -61,13 +68,15 @@ func (s *digestSet) add(r Request) {
 		if at, known := slices.BinarySearch(s.lengths, length); !known {
 			s.lengths = slices.Insert(s.lengths, at, length)
 		}
-		s.hints[binary.BigEndian.Uint32(stored[lengthBytes:])>>8] = true
+		word, bit := s.bitOf(binary.BigEndian.Uint32(stored[lengthBytes:]) >> 8)
+		*word |= bit
 		s.digests[[digestBytes]byte(stored[lengthBytes+hintBytes:])] = true
 	}
 }
 
 func (s *digestSet) has(text []byte) bool {
-	return s.hints[hintOf(text)] && s.digests[s.salt.digest(text)] && (!s.noNetworks || !IsTruncated(string(text)))
+	word, bit := s.bitOf(hintOf(text))
+	return *word&bit != 0 && s.digests[s.salt.digest(text)] && (!s.noNetworks || !IsTruncated(string(text)))
 }
 
 // A wordTest says whether a value at text[start:end], which no ASCII letter or digit touches, counts as found.

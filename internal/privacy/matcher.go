@@ -30,6 +30,10 @@ func NewMatcher(salt Salt, requests []Request, target Target) *Matcher {
 	m := &Matcher{columns: target.Format.TableColumns(), records: []int{own, own + 1}}
 	byColumns := map[string]*group{}
 	var ids []byte
+	size := 0
+	for _, r := range requests {
+		size += r.Size()
+	}
 	for _, r := range requests {
 		named, applies := r.placesIn(target)
 		if !applies || !r.Stands() {
@@ -37,7 +41,7 @@ func NewMatcher(salt Salt, requests []Request, target Target) *Matcher {
 		}
 		g := byColumns[fmt.Sprint(named)]
 		if g == nil {
-			g = &group{newDigestSet(salt), named}
+			g = &group{newDigestSet(salt, size), named}
 			byColumns[fmt.Sprint(named)], m.groups = g, append(m.groups, g)
 		}
 		g.add(r)
@@ -88,12 +92,14 @@ func (m *Matcher) InColumn(row []format.Value) bool {
 // InMasked reports whether a mask has made a named column one of the values, such as a hash or a URL without its query.
 // An address that ends in zeros is everyone's in a network.
 func (m *Matcher) InMasked(row []format.Value) bool {
-	return slices.ContainsFunc(m.groups, func(g *group) bool {
-		return slices.ContainsFunc(g.named, func(at int) bool {
-			v := &row[at]
-			return !v.Null && m.columns[at].Type == schema.String && g.has(v.Text) && !IsTruncated(string(v.Text))
-		})
-	})
+	for _, g := range m.groups {
+		for _, at := range g.named {
+			if v := &row[at]; !v.Null && g.has(v.Text) && !IsTruncated(string(v.Text)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // IsSpelledBy reports whether a condition of skip_rows has a value in plain text.

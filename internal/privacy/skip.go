@@ -1,6 +1,7 @@
 package privacy
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -86,6 +87,7 @@ type test struct {
 	at      int
 	kind    schema.Type
 	pattern *regexp.Regexp
+	literal []byte // That every match starts with. Looking for it first spares most rows the pattern.
 	digest  []byte
 }
 
@@ -99,6 +101,8 @@ func (c Condition) compile(f *format.Format) (t test, err error) {
 		if t.pattern, err = regexp.Compile(c.Matches); err != nil {
 			return t, fmt.Errorf("the pattern for %s does not compile (%w): write it in RE2's syntax", c.Column, err)
 		}
+		literal, _ := t.pattern.LiteralPrefix()
+		t.literal = []byte(literal)
 	}
 	t.digest, err = hex.DecodeString(c.SHA256)
 	return t, err
@@ -111,7 +115,7 @@ func (t *test) holds(row []format.Value, room []byte) bool {
 	}
 	switch text := spell(t.kind, v, room); {
 	case t.pattern != nil:
-		return t.pattern.Match(text)
+		return bytes.Contains(text, t.literal) && t.pattern.Match(text)
 	case t.SHA256 != "":
 		digest := sha256.Sum256(text)
 		return string(digest[:]) == string(t.digest)

@@ -60,10 +60,13 @@ const (
 
 // Hasher hashes rows that have the same columns. It is not safe for concurrent use.
 type Hasher struct {
-	cells    []cell
-	checksum int
+	cells        []cell
+	checksum     int // Its place in a row.
+	checksumCell int
+
 	buffer   []byte
 	digest   xxhash.Digest
+	streamed bool // The digest has the start of the row, and the buffer only the rest.
 }
 
 type cell struct {
@@ -85,6 +88,9 @@ func New(columns []schema.Column, without []string, times TimeUnit) *Hasher {
 		if column.Type == schema.Timestamp {
 			c.unit = int64(times)
 		}
+		if c.at == h.checksum {
+			h.checksumCell = len(h.cells)
+		}
 		h.cells = append(h.cells, c)
 	}
 	return h
@@ -95,9 +101,15 @@ const longText = 16 << 10
 
 // Of returns the row's hash.
 func (h *Hasher) Of(row []format.Value) Sum {
-	buffer, streamed := h.buffer[:0], false
-	for i := range h.cells {
-		c := &h.cells[i]
+	h.buffer, h.streamed = h.buffer[:0], false
+	h.add(row, h.cells)
+	return h.sum()
+}
+
+func (h *Hasher) add(row []format.Value, cells []cell) {
+	buffer := h.buffer
+	for i := range cells {
+		c := &cells[i]
 		value := &row[c.at]
 		if value.Null {
 			continue
@@ -109,44 +121,38 @@ func (h *Hasher) Of(row []format.Value) Sum {
 		case len(value.Text) < longText:
 			buffer = append(buffer, value.Text...)
 		default:
-			if !streamed {
+			if !h.streamed {
 				h.digest.Reset()
 			}
 			_, _ = h.digest.Write(buffer) // A digest does not fail.
 			_, _ = h.digest.Write(value.Text)
-			buffer, streamed = buffer[:0], true
+			buffer, h.streamed = buffer[:0], true
 		}
 	}
-	if h.buffer = buffer; !streamed {
-		return Sum(xxhash.Sum64(buffer))
+	h.buffer = buffer
+}
+
+func (h *Hasher) sum() Sum {
+	if !h.streamed {
+		return Sum(xxhash.Sum64(h.buffer))
 	}
-	_, _ = h.digest.Write(buffer)
+	_, _ = h.digest.Write(h.buffer)
 	return Sum(h.digest.Sum64())
 }
 
 // SetChecksum makes a row's line_checksum the hash that the row has with 0 there. It returns that, and then the row's hash.
 func (h *Hasher) SetChecksum(row []format.Value) (int64, Sum) {
 	row[h.checksum] = format.Value{}
-	checksum := int64(h.Of(row))
-	row[h.checksum].Int = checksum
-	const word = 8
-	at := 0 // Of the checksum in the buffer, which still has the row unless a text was too long for it.
-	for i, before := 0, true; i < len(h.cells); i++ {
-		c := &h.cells[i]
-		switch value := &row[c.at]; {
-		case value.Null:
-		case len(value.Text) >= longText:
-			return checksum, h.Of(row)
-		case c.at == h.checksum:
-			at, before = at+word, false
-		case before && c.isText:
-			at += word + len(value.Text)
-		case before:
-			at += 2 * word
-		}
+	h.buffer, h.streamed = h.buffer[:0], false
+	h.add(row, h.cells[:h.checksumCell+1])
+	end := len(h.buffer)
+	h.add(row, h.cells[h.checksumCell+1:])
+	checksum := int64(h.sum())
+	if row[h.checksum].Int = checksum; h.streamed { // The buffer no longer has the whole row.
+		return checksum, h.Of(row)
 	}
-	binary.BigEndian.PutUint64(h.buffer[at:], uint64(checksum))
-	return checksum, Sum(xxhash.Sum64(h.buffer))
+	binary.BigEndian.PutUint64(h.buffer[end-8:], uint64(checksum))
+	return checksum, h.sum()
 }
 
 // javaNaN is the one NaN that Athena's to_ieee754_64 gives.
