@@ -159,6 +159,10 @@ func (f *Filter) truncateAll(text []byte) []byte {
 }
 
 func (f *Filter) truncate(text []byte) []byte {
+	if isIPv4(text) { // Most are, and netip takes several times as long.
+		start := len(f.grow(len(text)))
+		return f.hide(text, f.since(start, append(append(f.text, text[:bytes.LastIndexByte(text, '.')]...), ".0"...)))
+	}
 	address, err := netip.ParseAddr(string(text))
 	if err != nil {
 		text = bytes.Trim(text, `"`)
@@ -181,4 +185,22 @@ func (f *Filter) truncate(text []byte) []byte {
 		f.hide(f.keep(address.AppendTo(f.room[:0])), masked)
 	}
 	return masked
+}
+
+// isIPv4 reports whether the text is four numbers up to 255, with dots between them and no leading zeros.
+func isIPv4(text []byte) bool {
+	dots, number := 0, -1
+	for _, c := range text {
+		switch {
+		case c == '.' && number >= 0:
+			dots, number = dots+1, -1
+		case c-'0' > 9 || number == 0:
+			return false
+		default:
+			if number = max(number, 0)*10 + int(c-'0'); number > 255 {
+				return false
+			}
+		}
+	}
+	return dots == 3 && number >= 0
 }

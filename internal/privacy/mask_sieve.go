@@ -18,12 +18,13 @@ const (
 type sieve struct {
 	secrets          []secret
 	shortest, stride int
-	pieces           [1 << sieveBits / 64]uint64 // A bit for the hash of the piece that starts at each such byte.
+	// pieces has the row's number at the hash of the piece that starts at each such byte, so that it seldom needs clearing.
+	pieces [1 << sieveBits]uint8
+	row    uint8
 }
 
-func pieceAt(text []byte, at int) (word uint32, bit uint64) {
-	hash := binary.LittleEndian.Uint32(text[at:]) * 0x9E3779B1 >> (32 - sieveBits)
-	return hash / 64, 1 << (hash % 64)
+func pieceAt(text []byte, at int) uint32 {
+	return binary.LittleEndian.Uint32(text[at:]) * 0x9E3779B1 >> (32 - sieveBits)
 }
 
 func (s *sieve) reset(secrets []secret) {
@@ -32,11 +33,12 @@ func (s *sieve) reset(secrets []secret) {
 		s.shortest = min(s.shortest, len(secrets[i].text))
 	}
 	s.stride = min(s.shortest-pieceBytes+1, longStride)
-	clear(s.pieces[:])
+	if s.row++; s.row == 0 {
+		s.pieces, s.row = [1 << sieveBits]uint8{}, 1
+	}
 	for i := range secrets {
 		for at := range s.stride {
-			word, bit := pieceAt(secrets[i].text, at)
-			s.pieces[word] |= bit
+			s.pieces[pieceAt(secrets[i].text, at)] = s.row
 		}
 	}
 }
@@ -47,7 +49,7 @@ func (s *sieve) finds(text []byte) bool {
 		return slices.ContainsFunc(s.secrets, func(one secret) bool { return bytes.Contains(text, one.text) })
 	}
 	for at := 0; at+pieceBytes <= len(text); at += s.stride {
-		if word, bit := pieceAt(text, at); s.pieces[word]&bit == 0 {
+		if s.pieces[pieceAt(text, at)] != s.row {
 			continue
 		}
 		for i := range s.secrets {

@@ -277,7 +277,7 @@ func BenchmarkRules(b *testing.B) {
 	var records []format.Record
 	for _, content := range loggen.Objects(loggen.Spec{Format: loggen.ALB, Seed: 1, Day: "2024-01-01", Lines: 2000, Objects: 1}) {
 		for line := range strings.Lines(string(content)) {
-			records = append(records, format.Record{Text: []byte(strings.TrimSpace(line) + ` "-" user4711@example.com session=9e3779b97f4a7c15`)})
+			records = append(records, format.Record{Text: []byte(strings.TrimSpace(line) + ` - - - user4711@example.com session=9e3779b97f4a7c15`)})
 		}
 	}
 	filter, err := privacy.NewFilter(privacy.Rules{
