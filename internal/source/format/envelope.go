@@ -201,7 +201,7 @@ func readEvent(text []byte, row []Value) (message []byte, ok bool) {
 	millis, err := strconv.ParseUint(string(row[eventTimeAt].Text), 10, 64)
 	row[eventTimeAt] = Value{Int: int64(millis)}
 	row[eventOthersAt].set(asObject(others))
-	return message, isData && hasMessage && err == nil && millis <= maxEventMillis
+	return message, isData && hasMessage && err == nil && MinEpochMillis <= millis && millis <= maxEventMillis
 }
 
 func placeOfEnvelopeKey(quoted []byte) int {

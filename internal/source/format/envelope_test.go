@@ -73,12 +73,17 @@ func TestEachLogEventIsARow(t *testing.T) {
 func TestNothingOfAnEnvelopeIsLost(t *testing.T) {
 	spec := Spec{Name: "regex", Pattern: anyMessage, Envelope: CloudWatchLogs}
 	rows, _ := tableRows(t, spec, `{"subscriptionFilters":["f"],"messageType":"DATA_MESSAGE","logEvents":[ `+
-		`{"timestamp":1,"message":"a","extractedFields":{"id":"x"},"new":2} , {"timestamp":2,"message":"`+"\xe9"+`"} ],"policyLevel":"P"}`)
-	require.Equal(t, `message=a log_time=1 log_extracted_fields={"id":"x"} log_envelope={"subscriptionFilters":["f"],"new":2,"policyLevel":"P"}`, rows[0])
+		`{"timestamp":1704067200001,"message":"a","extractedFields":{"id":"x"},"new":2} , `+
+		`{"timestamp":1704067200002,"message":"`+"\xe9"+`"} ],"policyLevel":"P"}`)
+	require.Equal(t,
+		`message=a log_time=1704067200001 log_extracted_fields={"id":"x"} log_envelope={"subscriptionFilters":["f"],"new":2,"policyLevel":"P"}`, rows[0])
 	require.Contains(t, rows[1], "record__base64=")
 
-	for _, events := range []string{`[1]`, `{}`, `[{"message":"a"},1]`, `[{"timestamp":"x","message":"a"}]`, `[{"timestamp":1,"message":{}}]`,
-		`[{"timestamp":1,"message":"a","message":"b"}]`, `[],"logEvents":[]`, `[],"messageType":"CONTROL_MESSAGE"`, `[{"timestamp":1,"mess`} {
+	for _, events := range []string{`[1]`, `{}`, `[{"message":"a"},1]`, `[{"timestamp":"x","message":"a"}]`,
+		`[{"timestamp":1704067200001,"message":{}}]`,
+		`[{"timestamp":1704067200001,"message":"a","message":"b"}]`, `[],"logEvents":[]`, `[],"messageType":"CONTROL_MESSAGE"`,
+		`[{"timestamp":1704067200,"message":"in seconds"}]`, `[{"timestamp":1704067200000000,"message":"in microseconds"}]`,
+		`[{"timestamp":1704067200001,"mess`} {
 		odd := `{"messageType":"DATA_MESSAGE","logEvents":` + events + `}`
 		rows, _ = tableRows(t, spec, odd)
 		require.Equal(t, []string{"unparsed_line=" + odd}, rows)
