@@ -36,6 +36,8 @@ func tuning(shared bool) dc.StaticClient {
 		dc.TimerProcessorMaxTimeShift.Key(): 10 * time.Millisecond,
 		// No public call frees a workflow task whose process was killed, so the next run waits this out. The default is 10 s.
 		dc.DefaultWorkflowTaskTimeout.Key(): workflowTaskTimeout,
+		// The server drops a notice that follows another too closely, and whoever awaits that workflow then waits this out. The default is 20 s.
+		dc.HistoryLongPollExpirationInterval.Key(): time.Second,
 		// A day may be run again as soon as it has ended.
 		dc.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
 
