@@ -12,6 +12,7 @@ import (
 	"github.com/daybook/daybook/internal/privacy"
 	"github.com/daybook/daybook/internal/schema"
 	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store/archive"
 	"github.com/daybook/daybook/internal/table"
@@ -46,6 +47,8 @@ type Dataset struct {
 	// Erasures has the requests that stand, and MaskKey fetches the key. Both are nil for a user's own tables.
 	Erasures *state.Erasures
 	MaskKey  func(context.Context) (privacy.Key, error)
+	// Scopes say where each dataset of the config has its logs, since a request reaches all that read the same.
+	Scopes map[string]keys.Scope
 	state.Lock
 }
 

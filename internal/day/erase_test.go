@@ -127,6 +127,20 @@ func TestASecondDatasetArrivesWithoutThePerson(t *testing.T) {
 	b.RequireNowhere(annIP)
 }
 
+func TestARequestFollowsItsDatasetToMoreLogs(t *testing.T) {
+	b := Local(t, hitsWith("include: [eu]")...)
+	loadHits(b, 2, ann(1), bob(2))
+	require.EqualValues(t, 1, b.Erase("who", "annabel").Rows)
+	putHits(b, 1, ann(3), bob(4))
+	b.Configure(hitsWith("include: [eu, us]")...)
+	config, err := os.ReadFile(b.ConfigPath)
+	Must(t, err)
+	config = append(config, "  us: {source: raw/us, format: jsonl, columns: [{name: person, from: who}]}\n"...)
+	Must(t, os.WriteFile(b.ConfigPath, config, 0o644))
+	wantTally(b, b.RunDay(workflows.DayInput{Dataset: "us", Day: string(Day)}), tally{rows: 1, erased: 1})
+	b.RequireNowhere("annabel")
+}
+
 func TestErasureFindsAHashedValue(t *testing.T) {
 	t.Setenv("TEST_MASK_KEY", firstKey)
 	eachKind(t, func(t *testing.T, kind string) {

@@ -8,7 +8,6 @@ import (
 	"github.com/daybook/daybook/internal/engine"
 	"github.com/daybook/daybook/internal/fault"
 	"github.com/daybook/daybook/internal/privacy"
-	"github.com/daybook/daybook/internal/source"
 	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/state"
 )
@@ -17,7 +16,7 @@ import (
 
 // Target returns the dataset as a request to erase sees it.
 func (d *Dataset) Target() privacy.Target {
-	return privacy.Target{Name: d.Config.Name, Scope: source.ScopeOf(d.Config), Format: d.Lines.Format}
+	return privacy.Target{Name: d.Config.Name, Format: d.Lines.Format, Scopes: d.Scopes}
 }
 
 // standing returns nil if no request stands for the dataset. From the first on, its errors quote no logs.

@@ -94,7 +94,11 @@ func (m *Matcher) InColumn(row []format.Value) bool {
 func (m *Matcher) InMasked(row []format.Value) bool {
 	for _, g := range m.groups {
 		for _, at := range g.named {
-			if v := &row[at]; !v.Null && g.has(v.Text) && !IsTruncated(string(v.Text)) {
+			text := row[at].Text
+			if isQuoted(text) {
+				text = text[1 : len(text)-1]
+			}
+			if !row[at].Null && g.has(text) && !IsTruncated(string(text)) {
 				return true
 			}
 		}

@@ -20,7 +20,7 @@ func targetWith(t *testing.T, name, source string, columns ...format.ColumnSpec)
 	t.Helper()
 	f, err := format.New(format.Spec{Name: "jsonl", Columns: columns})
 	require.NoError(t, err)
-	return Target{Name: name, Scope: keys.Scope{Source: source}, Format: f}
+	return Target{Name: name, Format: f, Scopes: map[string]keys.Scope{name: {Source: source}}}
 }
 
 func whoAndNote(t *testing.T) Target {
@@ -104,7 +104,9 @@ func TestAMaskedRowGoesForWhatItHoldsButANetwork(t *testing.T) {
 	hash := Key("0123456789abcdef").Hash("bob")
 	m := NewMatcher(requestSalt, []Request{requestFor(nil, "192.0.2.0", hash)}, whoAndNote(t))
 	require.True(t, m.InMasked([]format.Value{{Text: []byte(hash)}}))
+	require.True(t, m.InMasked([]format.Value{{Text: []byte(`"` + hash + `"`)}}))
 	require.False(t, m.InMasked([]format.Value{{Text: []byte("192.0.2.0")}}))
+	require.False(t, m.InMasked([]format.Value{{Text: []byte(`"192.0.2.0"`)}}))
 }
 
 func TestWhichDatasetsARequestReaches(t *testing.T) {
@@ -140,15 +142,15 @@ func TestAFieldIsComparedOnlyInItsOwnLogsAndLetterCase(t *testing.T) {
 	require.Equal(t, []string{"who"}, compared(requestFrom(auth, shop), shop))
 	require.Equal(t, []string{"person"}, compared(requestFrom(auth), targetWith(t, "b", "/auth", column("person", "ID"))))
 
-	auth.Scope.Include = []string{"web*"}
+	auth.Scopes["auth"] = keys.Scope{Source: "/auth", Include: []string{"web*"}}
 	orders := targetWith(t, "orders", "/auth", column("sale", "id"))
 	require.Equal(t, []string{"sale"}, compared(requestFrom(auth), orders))
-	orders.Scope.Include = []string{"orders*"}
+	orders.Scopes["orders"] = keys.Scope{Source: "/auth", Include: []string{"orders*"}}
 	require.Empty(t, compared(requestFrom(auth), orders))
 
 	f, err := format.New(format.Spec{Name: "jsonl", ExactKeys: true, Columns: []format.ColumnSpec{column("who", "id"), column("sale", "Id")}})
 	require.NoError(t, err)
-	twins := Target{Name: "twins", Scope: keys.Scope{Source: "/auth"}, Format: f}
+	twins := Target{Name: "twins", Format: f, Scopes: map[string]keys.Scope{"twins": {Source: "/auth"}}}
 	require.Equal(t, []string{"who"}, compared(requestFrom(twins), twins))
 	require.Equal(t, []string{"who"}, compared(requestFrom(auth), twins))
 	require.Empty(t, compared(requestFrom(twins), targetWith(t, "b", "/auth", column("sale", "Id"))))

@@ -12,26 +12,33 @@ import (
 // Target is a dataset, as far as a request cares.
 type Target struct {
 	Name   string
-	Scope  keys.Scope
 	Format *format.Format
+	Scopes map[string]keys.Scope // Of each dataset in the config, this one included.
 }
 
 // Origin is where a named column came from, since another dataset may read that field of those logs under another name.
 type Origin struct {
-	keys.Scope
-	Field string      `json:"field"`
-	Part  format.Part `json:"part,omitempty"`
+	Dataset    string      `json:"dataset"`
+	keys.Scope             // As it was when the request was made.
+	Field      string      `json:"field"`
+	Part       format.Part `json:"part,omitempty"`
 	// Exact means that the field is another one in another letter case.
 	Exact bool `json:"exact,omitempty"`
 }
 
 // OriginOf takes one of the target's fields.
 func (t Target) OriginOf(field format.Field) Origin {
-	origin := Origin{Scope: t.Scope, Field: field.Source(), Exact: t.hasCaseTwin(field)}
+	origin := Origin{Dataset: t.Name, Scope: t.Scopes[t.Name], Field: field.Source(), Exact: t.hasCaseTwin(field)}
 	if field.Part > format.Verbatim {
 		origin.Part = field.Part
 	}
 	return origin
+}
+
+// readsLogsOf also goes by what the origin's dataset reads now, which may be more.
+func (t Target) readsLogsOf(o Origin) bool {
+	now, isKept := t.Scopes[o.Dataset]
+	return t.Scopes[t.Name].Overlaps(o.Scope) || isKept && t.Scopes[t.Name].Overlaps(now)
 }
 
 func (t Target) hasCaseTwin(field format.Field) bool {
@@ -64,7 +71,7 @@ func (r Request) placesIn(target Target) (named []int, applies bool) {
 	if len(r.Datasets) > 0 && !slices.Contains(r.Datasets, target.Name) {
 		return nil, false
 	}
-	sameLogs := slices.DeleteFunc(slices.Clone(r.Origins), func(o Origin) bool { return !o.Overlaps(target.Scope) })
+	sameLogs := slices.DeleteFunc(slices.Clone(r.Origins), func(o Origin) bool { return !target.readsLogsOf(o) })
 	for i, field := range target.Format.Fields {
 		if CanErase(field.Column) && (slices.Contains(r.Columns, field.Name) || slices.ContainsFunc(sameLogs, target.OriginOf(field).hasFieldOf)) {
 			named = append(named, i)

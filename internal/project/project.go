@@ -15,6 +15,7 @@ import (
 	"github.com/daybook/daybook/internal/engine/local"
 	"github.com/daybook/daybook/internal/engine/sqlgen"
 	"github.com/daybook/daybook/internal/source"
+	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/state"
 	"github.com/daybook/daybook/internal/store"
 	"github.com/daybook/daybook/internal/store/archive"
@@ -92,6 +93,12 @@ func (p *Project) wireFor(ctx context.Context, settings *config.Dataset, widens 
 	d := &day.Dataset{Config: settings, Source: lines, Lines: lines, Archives: archive.NewStore(root, settings.Name)}
 	d.States, d.Definition = state.NewStore(root, settings.Name), &described.Spec.Table
 	d.EventTime, d.MaskKey, d.Erasures = settings.EventTime(), maskKey(settings), &state.Erasures{Store: root}
+	d.Scopes = map[string]keys.Scope{settings.Name: source.ScopeOf(settings)}
+	for name, other := range p.Config.Datasets {
+		if name != settings.Name && !other.OwnTables() {
+			d.Scopes[name] = source.ScopeOf(other)
+		}
+	}
 	if settings.Warehouse != p.Config.Warehouse {
 		if d.Erasures, err = p.Erasures(ctx); err != nil {
 			return nil, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/daybook/daybook/internal/config"
 	"github.com/daybook/daybook/internal/fault"
-	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/source/keys"
 	"github.com/daybook/daybook/internal/store"
 )
@@ -64,11 +63,7 @@ func newFilter(root string, ds *config.Dataset) (filter, error) {
 
 // ScopeOf returns where a dataset's logs can be.
 func ScopeOf(ds *config.Dataset) keys.Scope {
-	scope := keys.Scope{Source: ds.Source, Layout: ds.Layout, Include: ds.Include, Exclude: ds.Exclude}
-	if _, isPreset := format.Lookup(ds.Format); isPreset {
-		scope.Preset = ds.Format
-	}
-	return scope
+	return keys.Scope{Source: ds.Source, Layout: ds.Layout, Include: ds.Include, Exclude: ds.Exclude}
 }
 
 // skip is the store.Skip for the folders that are left out whole.

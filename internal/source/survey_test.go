@@ -187,6 +187,21 @@ func TestASurveyLeavesOutNoFolderThatLooksLikeADate(t *testing.T) {
 	}
 }
 
+func TestASurveyFindsEachKindBelowAYear(t *testing.T) {
+	content, want := files{}, map[string][]string{}
+	for _, year := range []string{"2022", "2023", "2024"} {
+		for name, text := range map[string]string{"cloudfront": edgeText, "elb": elbText, "s3access": logs(day, 1)} {
+			for _, date := range []string{"2024-01-01", "2024-01-02"} {
+				content[year+"/"+name+"/"+date+"/a.log"] = text
+			}
+			want[name] = append(want[name], year+"/"+name+"/2024-01-02/a.log")
+		}
+	}
+	_, st := open(t, config.Dataset{}, content)
+	require.ElementsMatch(t, []string{spelled("cloudfront", want["cloudfront"]...), spelled("elb", want["elb"]...), spelled("s3access", want["s3access"]...)},
+		loaded(t, st, surveyed(t, st).Proposals))
+}
+
 func TestAStrayInAnIncludedFolderIsStillUnmatched(t *testing.T) {
 	const trail = "AWSLogs/" + one + "/CloudTrail/"
 	_, st := open(t, config.Dataset{}, files{trail + "us-east-1" + ymd + "a.json": trailText, trail + "copy.json": trailText})

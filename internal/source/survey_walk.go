@@ -151,6 +151,9 @@ func (w *walk) visit(ctx context.Context, at stop, rank int) error {
 		case name == awsLogs || keys.IsOrganization(name):
 			others = slices.Insert(others, 0, child)
 		case at.service != "" || !w.isAWSAccount(at.key, folders):
+			if _, dated := keys.Lead(key); child.stream != "" && !dated { // Below a mere year, each folder may hold a kind of its own.
+				child.stream = "stream " + maskOf(key)
+			}
 			others = append(others, child)
 		case isService:
 			w.push(stop{key: key, service: key}, rank)

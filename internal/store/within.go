@@ -11,7 +11,7 @@ func Within(outer, inner string) (key string, ok bool) {
 	if outer == "" || inner == "" {
 		return "", false
 	}
-	for _, spell := range []func(string) string{strings.Clone, resolved} {
+	for _, spell := range []func(string) string{strings.Clone, Resolve} {
 		if key, ok := strings.CutPrefix(withSlash(spell(inner)), withSlash(spell(outer))); ok {
 			return strings.TrimSuffix(key, "/"), true
 		}
@@ -19,8 +19,8 @@ func Within(outer, inner string) (key string, ok bool) {
 	return "", false
 }
 
-// resolved follows the links in as much of a path as exists.
-func resolved(path string) string {
+// Resolve follows the links in as much of a path as exists.
+func Resolve(path string) string {
 	if IsS3(path) {
 		return s3Scheme + path[len(s3Scheme):]
 	}
@@ -28,7 +28,7 @@ func resolved(path string) string {
 		return target
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
+		return filepath.Join(Resolve(parent), filepath.Base(path))
 	}
 	return path
 }

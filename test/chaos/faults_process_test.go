@@ -90,8 +90,8 @@ func restartServer(tr *trial, dice *rand.Rand, fired func()) {
 		tr.await(ctx, func() bool { return endsMeanwhile || !down.Load() })
 		return true
 	})
-	// The plan's other interruptions need a server.
-	endsMeanwhile = endsMeanwhile && !tr.hasAny(interruptions)
+	// The plan's other interruptions need a server, and so does the worker whose polls let a requeued write end.
+	endsMeanwhile = endsMeanwhile && !tr.hasAny(interruptions) && !tr.has(requeued)
 }
 
 func cancelRun(tr *trial, dice *rand.Rand, fired func()) {

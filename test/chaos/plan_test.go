@@ -30,6 +30,7 @@ var (
 	listingFails  = fault{"listing fails", failing("ListObjectsV2")}
 	startLost     = fault{"start reply lost", loseStartReply}
 	stateLost     = fault{"state reply lost", loseStateReply}
+	requeued      = fault{"requeued", requeue}
 	killed        = fault{"worker killed", killWorker(true)}
 	unnoticed     = fault{"worker killed unnoticed", killWorker(false)}
 	stall         = fault{"worker stalled", stallWorker}
@@ -47,7 +48,7 @@ var (
 var (
 	serviceFaults = []fault{
 		athenaBusy, {"query quota", limitQueries}, s3Busy, glueBusy, glueItemError, listingFails, startLost, stateLost,
-		{"requeued", requeue}, {"results fail", failing("GetQueryResults")}, expiry,
+		requeued, {"results fail", failing("GetQueryResults")}, expiry,
 	}
 	dataFaults    = []fault{eviction, exhaustion, objectArrives, objectGrows, droppedInGlue}
 	stagingFaults = []fault{

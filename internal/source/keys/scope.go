@@ -11,7 +11,6 @@ import (
 // Scope is where a dataset's logs can be, as far as its config tells. Requests to erase store it.
 type Scope struct {
 	Source  string   `json:"source"`
-	Preset  string   `json:"preset,omitempty"` // No object is a log of two presets.
 	Layout  string   `json:"layout,omitempty"`
 	Include []string `json:"include,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
@@ -19,9 +18,14 @@ type Scope struct {
 
 // Overlaps is false only if no object can be in both.
 func (s Scope) Overlaps(other Scope) bool {
-	if s.Preset != other.Preset && s.Preset != "" && other.Preset != "" {
-		return false
+	if s.overlapsAsSpelled(other) {
+		return true
 	}
+	s.Source, other.Source = store.Resolve(s.Source), store.Resolve(other.Source) // A pattern may name a link's target.
+	return s.overlapsAsSpelled(other)
+}
+
+func (s Scope) overlapsAsSpelled(other Scope) bool {
 	if below, inside := store.Within(s.Source, other.Source); inside {
 		return s.meets(other, below)
 	}

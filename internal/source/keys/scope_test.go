@@ -1,6 +1,8 @@
 package keys
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,7 +15,6 @@ func TestScopesOverlapUnlessTheirConfigsRuleItOut(t *testing.T) {
 		true: {
 			{{Source: root}, {Source: root}},
 			{{Source: root}, {Source: root + "/a[1]/2024"}},
-			{{Source: root, Preset: "alb"}, {Source: root}},
 			{including("[0-9]*/CloudTrail"), including("x", "666666666666/CloudTrail")},
 			{including("*/web*"), including("eu/w*")},
 			{including("*/web*"), {Source: root + "/eu/web-1/2024"}},
@@ -23,7 +24,6 @@ func TestScopesOverlapUnlessTheirConfigsRuleItOut(t *testing.T) {
 		},
 		false: {
 			{{Source: root}, {Source: root + "2"}},
-			{{Source: root, Preset: "alb"}, {Source: root, Preset: "nlb"}},
 			{including("*/web*"), including("*/orders*")},
 			{including("[0-9]*/CloudTrail"), including("o-*/[0-9]*/CloudTrail")},
 			{including("*/web*"), {Source: root + "/eu/orders"}},
@@ -37,5 +37,15 @@ func TestScopesOverlapUnlessTheirConfigsRuleItOut(t *testing.T) {
 			require.Equal(t, want, pair[0].Overlaps(pair[1]), "%+v", pair)
 			require.Equal(t, want, pair[1].Overlaps(pair[0]), "%+v, the other way round", pair)
 		}
+	}
+}
+
+func TestAScopeOverlapsALinkToItsFolder(t *testing.T) {
+	root := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(root, "v2"), 0o755))
+	require.NoError(t, os.Symlink("v2", filepath.Join(root, "current")))
+	linked := Scope{Source: filepath.Join(root, "current")}
+	for include, want := range map[string]bool{"v2": true, "current": true, "v1": false} {
+		require.Equal(t, want, linked.Overlaps(Scope{Source: root, Include: []string{include}}), include)
 	}
 }
