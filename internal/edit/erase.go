@@ -40,26 +40,35 @@ func (e *Erasure) Reach(ctx context.Context) (reached, others []string, _ error)
 	return reached, others, nil
 }
 
-// open returns a dataset that the request reaches, and the matcher of this request alone.
-func (e *Erasure) open(ctx context.Context, dataset string) (*Handle, *privacy.Matcher, error) {
+// open returns a dataset that the request reaches.
+func (e *Erasure) open(ctx context.Context, dataset string) (*Handle, error) {
 	h, err := Open(ctx, e.project, dataset, "")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if h.IsDataset() {
-		if matcher := privacy.NewMatcher(e.salt, []privacy.Request{e.Request}, h.dataset.Target()); matcher != nil {
-			return h, matcher, nil
+		if _, applies := e.ColumnsOf(h.dataset.Target()); applies {
+			return h, nil
 		}
 	}
-	return nil, nil, fault.New(fault.Usage, "the config has changed, and request %s no longer reaches %s: erase again", e.ID, dataset)
+	return nil, fault.New(fault.Usage, "the config has changed, and request %s no longer reaches %s: erase again", e.ID, dataset)
+}
+
+// matcherFor returns the matcher of this request alone, for a dataset that open has returned.
+func (e *Erasure) matcherFor(h *Handle) *privacy.Matcher {
+	return privacy.NewMatcher(e.salt, []privacy.Request{e.Request}, h.dataset.Target())
 }
 
 // Days returns a dataset's days. Once the request stands, no other day can get its rows.
 func (e *Erasure) Days(ctx context.Context, dataset string) ([]calendar.Day, error) {
-	h, _, err := e.open(ctx, dataset)
+	h, err := e.open(ctx, dataset)
 	if err != nil {
 		return nil, err
 	}
+	return h.daysToSearch(ctx)
+}
+
+func (h *Handle) daysToSearch(ctx context.Context) ([]calendar.Day, error) {
 	if _, err := h.dataset.Inspect(ctx); err != nil { // A config that does not fit the table would search the wrong files.
 		return nil, err
 	}
@@ -81,15 +90,15 @@ func (e *Erasure) Search(ctx context.Context, progress func(dataset string, done
 		return nil, err
 	}
 	for _, dataset := range datasets {
-		days, err := e.Days(ctx, dataset)
+		h, err := e.open(ctx, dataset)
 		if err != nil {
 			return nil, err
 		}
-		h, matcher, err := e.open(ctx, dataset)
+		days, err := h.daysToSearch(ctx)
 		if err != nil {
 			return nil, err
 		}
-		searched := make([]SearchedDay, len(days))
+		matcher, searched := e.matcherFor(h), make([]SearchedDay, len(days))
 		var group errgroup.Group
 		group.SetLimit(2 * runtime.GOMAXPROCS(0))
 		for i, date := range days {
@@ -147,7 +156,7 @@ func (e *Erasure) loadSearch(ctx context.Context, dataset string, date calendar.
 
 // EraseDay takes the request's rows out of one day, and checks that its files are without them.
 func (e *Erasure) EraseDay(ctx context.Context, dataset string, date calendar.Day) error {
-	h, matcher, err := e.open(ctx, dataset)
+	h, err := e.open(ctx, dataset)
 	if err != nil {
 		return err
 	}
@@ -155,7 +164,7 @@ func (e *Erasure) EraseDay(ctx context.Context, dataset string, date calendar.Da
 	if err != nil {
 		return err
 	}
-	found, err := h.dataset.Erase(ctx, date, e.ID, matcher, earlier)
+	found, err := h.dataset.Erase(ctx, date, e.ID, e.matcherFor(h), earlier)
 	if err != nil || slices.Equal(slices.Sorted(maps.Keys(found)), slices.Sorted(maps.Keys(earlier))) {
 		return err
 	}
@@ -164,7 +173,7 @@ func (e *Erasure) EraseDay(ctx context.Context, dataset string, date calendar.Da
 
 // Vacuum removes a dataset's old snapshots and files, which may hold the values even if no row did.
 func (e *Erasure) Vacuum(ctx context.Context, dataset string) (Vacuumed, error) {
-	h, _, err := e.open(ctx, dataset)
+	h, err := e.open(ctx, dataset)
 	if err != nil {
 		return Vacuumed{}, err
 	}
@@ -191,7 +200,7 @@ func (e *Erasure) Finish(ctx context.Context) error {
 		failure = "some rows may remain: see its report"
 	}
 	for _, dataset := range report.Datasets {
-		h, _, err := e.open(ctx, dataset.Name)
+		h, err := e.open(ctx, dataset.Name)
 		if err == nil {
 			err = h.Finish(ctx, e.ID, Result{Rows: dataset.Rows}, failure)
 		}

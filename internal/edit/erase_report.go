@@ -71,10 +71,11 @@ func (e *Erasure) Report(ctx context.Context, done ErasureProgress) (rows int64,
 	}
 	copies := newCopyFinder(e)
 	for i, dataset := range report.Datasets {
-		h, matcher, err := e.open(ctx, dataset.Name)
+		h, err := e.open(ctx, dataset.Name)
 		if err != nil {
 			return 0, err
 		}
+		matcher := e.matcherFor(h)
 		days, err := e.review(ctx, h, matcher)
 		if err != nil {
 			return 0, err

@@ -35,8 +35,11 @@ func NewMatcher(salt Salt, requests []Request, target Target) *Matcher {
 		size += r.Size()
 	}
 	for _, r := range requests {
+		if !r.Stands() {
+			continue
+		}
 		named, applies := r.placesIn(target)
-		if !applies || !r.Stands() {
+		if !applies {
 			continue
 		}
 		g := byColumns[fmt.Sprint(named)]

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/daybook/daybook/internal/privacy"
-	"github.com/daybook/daybook/internal/source/format"
 	"github.com/daybook/daybook/internal/state/versioned"
 	"github.com/daybook/daybook/internal/store"
 )
@@ -23,13 +22,7 @@ type Erasures struct {
 
 	mu       sync.Mutex
 	seen     versioned.Header
-	matchers map[targetID]*privacy.Matcher // For the file as it was seen.
-}
-
-// A targetID has the format, since a widening reads one dataset with two.
-type targetID struct {
-	name   string
-	format *format.Format
+	matchers map[string]*privacy.Matcher // By dataset, for the file as it was seen.
 }
 
 // Requests are all that were ever made, oldest first.
@@ -74,6 +67,7 @@ func (e *Erasures) Change(ctx context.Context, change func(*Requests) error) err
 }
 
 // Standing returns the matcher of the requests that stand for a dataset now, or nil.
+// It keeps the matcher, so a dataset that is wired again with other columns needs an Erasures of its own.
 func (e *Erasures) Standing(ctx context.Context, target privacy.Target) (*privacy.Matcher, error) {
 	requests, err := e.Load(ctx)
 	if err != nil {
@@ -82,13 +76,12 @@ func (e *Erasures) Standing(ctx context.Context, target privacy.Target) (*privac
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.matchers == nil || !e.seen.SameFile(requests.Header) {
-		e.seen, e.matchers = requests.Header, map[targetID]*privacy.Matcher{}
+		e.seen, e.matchers = requests.Header, map[string]*privacy.Matcher{}
 	}
-	id := targetID{target.Name, target.Format}
-	if _, made := e.matchers[id]; !made {
-		e.matchers[id] = privacy.NewMatcher(requests.Salt, requests.All, target)
+	if _, made := e.matchers[target.Name]; !made {
+		e.matchers[target.Name] = privacy.NewMatcher(requests.Salt, requests.All, target)
 	}
-	return e.matchers[id], nil
+	return e.matchers[target.Name], nil
 }
 
 // Folder returns the key of the folder for one request's other records. It ends in a slash.
