@@ -33,11 +33,11 @@ func (e *eraser) showMatches(ctx context.Context, p *project.Project, request *e
 		return err
 	}
 	show := e.planPrinter(e.consent, e.asJSON)
-	lines, all := [][]string{{"DATASET", "DAY", "ROWS", ""}}, engine.Search{}
+	lines, total := [][]string{{"DATASET", "DAY", "ROWS", ""}}, engine.Found{}
 	failed := 0
 	for _, s := range searched {
 		found := s.Total()
-		if all[s.Dataset+" "+string(s.Day)] = found; s.Err != nil {
+		if total.Add(found); s.Err != nil {
 			failed++
 			e.problem(s.Dataset+" "+string(s.Day), "not searched: "+fault.Explain(s.Err))
 		}
@@ -56,7 +56,6 @@ func (e *eraser) showMatches(ctx context.Context, p *project.Project, request *e
 			show("%s", line)
 		}
 	}
-	total := all.Total()
 	show("Found %s for %s. Searched %s of %s.", english.Plural(int(total.Rows), "row", ""), english.Plural(request.Values, "value", ""),
 		english.Plural(len(searched)-failed, "day", ""), strings.Join(reached, ", "))
 	if failed > 0 && e.dryRun {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/netip"
 	"os"
 	"regexp"
 	"slices"
@@ -176,7 +175,6 @@ var email = regexp.MustCompile(`^[^@]+@[^@]+\.\pL+$`)
 func hasMoreThanAnAddress(value string) bool {
 	parts := strings.FieldsFunc(value, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|<>", r) })
 	return slices.ContainsFunc(parts, func(part string) bool {
-		_, err := netip.ParseAddr(part)
-		return part != value && (err == nil || email.MatchString(part))
+		return part != value && (privacy.IsAddress(part) || email.MatchString(part))
 	})
 }

@@ -128,10 +128,9 @@ func checkLayout(ds *Dataset, n node) error {
 // checkInclude checks each name on its own, as it is matched. A pattern that can match nothing would hide every log.
 func checkInclude(ds *Dataset, parent node) error {
 	n := parent.at("include")
-	for _, pattern := range ds.Include {
-		names := strings.Split(strings.Trim(strings.TrimPrefix(pattern, "./"), "/"), "/")
+	for i, names := range keys.NewInclude(ds.Include) {
 		if slices.Contains(names, "") || slices.Contains(names, ".") || slices.Contains(names, "..") {
-			return n.problem(`the include pattern %q can match nothing: write it from the source down, as in "*/CloudTrail"`, pattern)
+			return n.problem(`the include pattern %q can match nothing: write it from the source down, as in "*/CloudTrail"`, ds.Include[i])
 		}
 		if err := checkPatterns(names, n); err != nil {
 			return err

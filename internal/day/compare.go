@@ -62,12 +62,17 @@ func (t *transaction) compareInEditions(
 	if err != nil && isPassing(ctx, err) {
 		return nil, err
 	}
+	takeAgreeing(found, again)
+	return found, nil
+}
+
+// takeAgreeing replaces an object's comparison with that under another reading, if no column differs there.
+func takeAgreeing(found, again map[string]engine.Comparison) {
 	for name, comparison := range again {
 		if comparison.Differ == nil {
 			found[name] = comparison
 		}
 	}
-	return found, nil
 }
 
 // compareAsLoaded compares each object with its rows. A column that is NULL in all of an object's rows
@@ -98,11 +103,7 @@ func (t *transaction) compareAsLoaded(
 			if err != nil && isPassing(ctx, err) {
 				return nil, err
 			}
-			for name, comparison := range again { // None, if the objects cannot be read without those columns.
-				if comparison.Differ == nil {
-					found[name] = comparison
-				}
-			}
+			takeAgreeing(found, again) // There are none if the objects cannot be read without those columns.
 		}
 	}
 	return found, nil

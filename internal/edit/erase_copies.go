@@ -97,12 +97,11 @@ func (c *copyFinder) inRules(h *Handle, matcher *privacy.Matcher, days []reviewe
 
 // inColumns adds the rows that stay, and spell a value in another column.
 func (c *copyFinder) inColumns(h *Handle, days []reviewedDay) {
-	mentions := map[string]int64{}
+	var left engine.Found
 	for _, d := range days {
-		for column, rows := range d.left.Mentions {
-			mentions[column] += rows
-		}
+		left.Add(d.left)
 	}
+	mentions := left.Mentions
 	delete(mentions, schema.SourceObject) // inNames has those.
 	for _, column := range slices.Sorted(maps.Keys(mentions)) {
 		c.add("other_columns", h.name, fmt.Sprintf("%s of %s with a value inside %s", english.Plural(int(mentions[column]), "row", ""), h.name, column),

@@ -16,14 +16,21 @@ type Found struct {
 // NeedsRewrite reports whether a file has bytes to erase.
 func (f Found) NeedsRewrite() bool { return f.Rows+f.Hidden > 0 }
 
+// Add counts in what another file or day holds.
+func (f *Found) Add(more Found) {
+	f.Rows, f.ByWord, f.Hidden = f.Rows+more.Rows, f.ByWord+more.ByWord, f.Hidden+more.Hidden
+	if f.Mentions == nil {
+		f.Mentions = map[string]int64{}
+	}
+	for column, rows := range more.Mentions {
+		f.Mentions[column] += rows
+	}
+}
+
 // Total returns what all the files hold.
-func (s Search) Total() Found {
-	total := Found{Mentions: map[string]int64{}}
+func (s Search) Total() (total Found) {
 	for _, f := range s {
-		total.Rows, total.ByWord, total.Hidden = total.Rows+f.Rows, total.ByWord+f.ByWord, total.Hidden+f.Hidden
-		for column, rows := range f.Mentions {
-			total.Mentions[column] += rows
-		}
+		total.Add(f)
 	}
 	return total
 }

@@ -174,17 +174,21 @@ func (f *Filter) truncate(text []byte) []byte {
 			return nil
 		}
 	}
-	bits, isIPv6 := keptIPv6Bits, address.Is6()
-	if address = address.Unmap().WithZone(""); address.Is4() {
-		bits = keptIPv4Bits
-	}
-	network, _ := address.Prefix(bits) // The bits fit the address.
 	start := len(f.grow(len("ffff:ffff:ffff::")))
-	masked := f.hide(text, f.since(start, network.Addr().AppendTo(f.text)))
-	if isIPv6 { // It has many spellings, and a copy is likeliest to have the usual one.
-		f.hide(f.keep(address.AppendTo(f.room[:0])), masked)
+	masked := f.hide(text, f.since(start, networkOf(address).AppendTo(f.text)))
+	if address.Is6() { // It has many spellings, and a copy is likeliest to have the usual one.
+		f.hide(f.keep(address.Unmap().WithZone("").AppendTo(f.room[:0])), masked)
 	}
 	return masked
+}
+
+// networkOf returns what TruncateIP makes of an address.
+func networkOf(address netip.Addr) netip.Addr {
+	bits := keptIPv6Bits
+	if address = address.Unmap(); address.Is4() {
+		bits = keptIPv4Bits
+	}
+	return netip.PrefixFrom(address, bits).Masked().Addr()
 }
 
 // isIPv4 reports whether the text is four numbers up to 255, with dots between them and no leading zeros.

@@ -78,11 +78,7 @@ func IsAddress(value string) bool { return isAddress([]byte(value)) }
 // IsTruncated reports whether the value is what TruncateIP makes of every address of a network.
 func IsTruncated(value string) bool {
 	address, err := netip.ParseAddr(value)
-	bits := keptIPv6Bits
-	if address = address.Unmap(); address.Is4() {
-		bits = keptIPv4Bits
-	}
-	return err == nil && netip.PrefixFrom(address, bits).Masked().Addr() == address
+	return err == nil && networkOf(address) == address.Unmap()
 }
 
 // Spellings returns the values, the other ways in which logs write them, and what each key hashes those to.

@@ -54,8 +54,9 @@ type Readings map[string]Reading
 func (r Readings) Add(reading Reading) string {
 	id := reading.ID()
 	r[id] = reading
-	if reading.Without = nil; !reading.Rules.IsZero() {
-		r[reading.ID()] = reading
+	if rules := reading.RulesID(); rules != "" {
+		reading.Without = nil
+		r[rules] = reading
 	}
 	return id
 }

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/daybook/daybook/test/testbed"
 )
 
 const (
@@ -37,35 +37,14 @@ datasets:
 `
 )
 
-// decoded returns a file's bytes, and after those of a Parquet file its pages without their compression.
-func (s *sandbox) decoded(path string) string {
-	s.t.Helper()
-	text := s.read(path)
-	if !strings.HasPrefix(text, "PAR1") {
-		return text
-	}
-	reader, err := file.OpenParquetFile(path, false)
-	must(s.t, err)
-	for group := range reader.NumRowGroups() {
-		for column := range reader.MetaData().Schema.NumColumns() {
-			pages, err := reader.RowGroup(group).GetColumnPageReader(column)
-			must(s.t, err)
-			for pages.Next() {
-				text += string(pages.Page().Data())
-			}
-			must(s.t, pages.Err())
-		}
-	}
-	must(s.t, reader.Close())
-	return text
-}
-
 // foldersWith returns the folders of the project in which some file has a match, two levels deep.
 func (s *sandbox) foldersWith(pattern string) string {
 	s.t.Helper()
 	var folders []string
 	for _, path := range s.filesUnder(s.dir, "") {
-		if regexp.MustCompile(pattern).MatchString(s.decoded(path)) {
+		content, err := testbed.Decoded([]byte(s.read(path)))
+		must(s.t, err)
+		if regexp.MustCompile(pattern).Match(content) {
 			parts := strings.Split(filepath.Dir(strings.TrimPrefix(path, s.dir+"/")), "/")
 			folders = append(folders, strings.Join(parts[:min(len(parts), 2)], "/"))
 		}

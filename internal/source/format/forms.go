@@ -141,13 +141,10 @@ const leastKnownKeys = 3
 
 // parseKeyed reads a flat JSON object. As in text, an empty value is NULL, and an unknown field with no value is dropped.
 func (f *Format) parseKeyed(text []byte, row []Value) bool {
-	if !startsWith(text, '{') {
-		return false
-	}
 	s := scanners.Get().(*scanner)
 	defer s.release()
-	object, ok := s.scan(text)
-	if !ok || len(object.text) != len(text) {
+	object, ok := s.scanWhole(text, MaxParsedJSONBytes)
+	if !ok {
 		return false
 	}
 	clear(row) // A value that is not yet set is neither NULL nor text.
@@ -156,7 +153,7 @@ func (f *Format) parseKeyed(text []byte, row []Value) bool {
 	var room [64]byte
 	for i := int32(0); int(i) < len(object.members); i = object.members[i].next {
 		m := object.members[i]
-		name, value := decodeString(text[m.start:m.keyEnd]), text[m.value:m.end]
+		name, value := decodeString(object.text[m.start:m.keyEnd]), object.text[m.value:m.end]
 		if value[0] == 'n' {
 			value = nil
 		} else {
@@ -175,17 +172,13 @@ func (f *Format) parseKeyed(text []byte, row []Value) bool {
 		if fields != nil {
 			known++
 		} else if unknown++; len(value) > 0 && string(value) != "-" {
-			extra = append(append(extra, ','), text[m.start:m.end]...)
+			extra = append(append(extra, ','), object.text[m.start:m.end]...)
 		}
 	}
 	for i := range f.Fields {
 		row[i].Null = len(row[i].Text) == 0
 	}
-	if extra != nil {
-		extra[0] = '{'
-		extra = append(extra, '}')
-	}
-	row[len(f.Fields)].set(extra)
+	row[len(f.Fields)].set(asObject(extra))
 	return known >= leastKnownKeys || known > unknown
 }
 

@@ -90,14 +90,7 @@ func (in *inference) nameColumns() {
 	taken := map[string]bool{}
 	for _, f := range in.fields {
 		plain := NameOf(f.from)
-		base := plain
-		if schema.IsReserved(base) || base == "daybook" { // A number after the latter would make it reserved.
-			base = "log_" + base
-		}
-		name := base
-		for n := 2; taken[name] || (name != f.id && in.isSpelled(name)); n++ {
-			name = fmt.Sprintf("%.190s_%d", base, n)
-		}
+		name := freeName(plain, func(name string) bool { return taken[name] || name != f.id && in.isSpelled(name) })
 		taken[name] = true
 		column := ColumnSpec{Name: name, Type: f.kind}
 		if name != f.id {
@@ -108,6 +101,18 @@ func (in *inference) nameColumns() {
 		}
 		in.Columns = append(in.Columns, column)
 	}
+}
+
+// freeName returns the column name, or one like it that is neither reserved nor taken.
+func freeName(base string, isTaken func(string) bool) string {
+	if schema.IsReserved(base) || base == "daybook" { // A number after the latter would make it reserved.
+		base = "log_" + base
+	}
+	name := base
+	for n := 2; isTaken(name); n++ {
+		name = fmt.Sprintf("%.190s_%d", base, n)
+	}
+	return name
 }
 
 func (in *inference) isSpelled(name string) bool {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/daybook/daybook/internal/schema"
@@ -69,14 +68,7 @@ func (t *KeyTally) Common() (common []NewKey) {
 		if n < commonRecords || n*commonShare < t.records || known != nil && known.inner != nil {
 			continue
 		}
-		base := NameOf(key)
-		if schema.IsReserved(base) || base == "daybook" {
-			base = "log_" + base
-		}
-		column := ColumnSpec{Name: base, Type: field.typeName()}
-		for i := 2; slices.Contains(taken, column.Name); i++ {
-			column.Name = base + "_" + strconv.Itoa(i)
-		}
+		column := ColumnSpec{Name: freeName(NameOf(key), func(name string) bool { return slices.Contains(taken, name) }), Type: field.typeName()}
 		if taken = append(taken, column.Name); column.Name != key {
 			column.From = key
 		}
